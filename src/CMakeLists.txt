@@ -16,7 +16,7 @@ endfunction()
 
 # Every .cpp file directly in a layer's folder is compiled. A layer that needs libraries, plugins
 # or generated files says so in its own layer.cmake.
-foreach(layer core device comm image grid linalg bone io report jobs)
+foreach(layer core device comm image grid linalg bone flow heat potential codec perf io report jobs)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   target_sources(voxphys PRIVATE ${sources})
   include(${CMAKE_CURRENT_SOURCE_DIR}/${layer}/layer.cmake OPTIONAL)

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[1] / "src"
-LAYERS = [["core"], ["device"], ["comm"], ["image"], ["grid"], ["linalg"], ["bone"]]
-LAYERS += [["io"], ["report"], ["jobs"]]
+LAYERS = [["core"], ["device"], ["comm"], ["image"], ["grid"], ["linalg"]]
+LAYERS += [["bone", "flow", "heat", "potential", "codec", "perf"], ["io"], ["report"], ["jobs"]]
 DEPTHS = {folder: depth for depth, folders in enumerate(LAYERS) for folder in folders}
 HOMES = {"mpi.h": "comm", "cuda.h": "device", "CL/cl.h": "device"}
 

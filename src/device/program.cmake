@@ -1,5 +1,6 @@
-# voxphys_program(NAME FILES...) builds kernel files, given in the order of their dependence, for
-# every back end, and defines `const Program& NAME_program()`.
+# voxphys_program(NAME [CPU_ONLY] [REAL float|double] FILES...) builds kernel files, given in the
+# order of their dependence, for every back end and both precisions, and defines
+# `const Program& NAME_program()`. The files of a CPU_ONLY program may use all of C++.
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instruction_sets avx512 avx2 baseline)
@@ -12,10 +13,12 @@ else()
 endif()
 
 function(voxphys_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program CPU_ONLY REAL "")
+  set(files ${program_UNPARSED_ARGUMENTS})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)
   set(templates ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   cmake_path(GET templates PARENT_PATH root)
-  set(gpu_files device/gpu/dialect.h ${ARGN})
+  set(gpu_files device/gpu/dialect.h ${files})
   file(STRINGS ${templates}/backends.hpp threads REGEX "kGroupThreads =")
   string(REGEX REPLACE ".* = ([0-9]+).*" "\\1" threads "${threads}")
 
@@ -25,16 +28,26 @@ function(voxphys_program name)
     file(READ ${root}/${file} text)
     string(APPEND source "#line 1 \"${file}\"\n${text}")
   endforeach()
-  string(REGEX MATCHALL "\nKERNEL\\([a-z_]+" entries "${source}")
+  string(REGEX MATCHALL "\nKERNEL\\([a-z0-9_]+" entries "${source}")
   list(TRANSFORM entries REPLACE "\nKERNEL\\((.*)" "    {\"\\1\", Entry<\\1>::run, Entry<\\1>::kSizes},\n")
   list(JOIN entries "" entries)
-  string(REGEX REPLACE "\nKERNEL\\(([a-z_]+)," "\nKERNEL_HEAD \\1(LOCAL Real* shared," source "${source}")
-  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+  string(REGEX REPLACE "\nKERNEL\\(([a-z0-9_]+)," "\nKERNEL_HEAD \\1(LOCAL Real* shared," source "${source}")
+  list(TRANSFORM files REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
   list(JOIN includes "" includes)
+  if(program_CPU_ONLY)
+    set(source "")
+  endif()
 
   set(reals float double)
   set(precisions kSingle kDouble)
   foreach(real precision IN ZIP_LISTS reals precisions)
+    set(image ${folder}/${name}_${real}.fatbin)
+    list(APPEND images ${image})
+    if(program_REAL AND NOT program_REAL STREQUAL real)
+      file(CONFIGURE OUTPUT ${image} CONTENT "")
+      continue()
+    endif()
+
     foreach(instruction_set ${instruction_sets})
       set(table ${name}_${instruction_set}_${real})
       configure_file(${templates}/cpu/kernels.cpp.in ${folder}/${table}.cpp @ONLY)
@@ -45,8 +58,7 @@ function(voxphys_program name)
       string(APPEND builds "      {\"${instruction_set}\", Precision::${precision}, ${table}},\n")
     endforeach()
 
-    set(image ${folder}/${name}_${real}.fatbin)
-    if(CUDAToolkit_NVCC_EXECUTABLE)
+    if(CUDAToolkit_NVCC_EXECUTABLE AND NOT program_CPU_ONLY)
       file(CONFIGURE OUTPUT ${folder}/${name}.cu @ONLY CONTENT
         "#include \"device/cuda/dialect.cuh\"\n#include \"device/gpu/dialect.h\"\n@includes@")
       list(TRANSFORM VOXPHYS_CUDA_CODE PREPEND "-gencode=" OUTPUT_VARIABLE codes)
@@ -58,7 +70,6 @@ function(voxphys_program name)
     else()
       file(CONFIGURE OUTPUT ${image} CONTENT "")
     endif()
-    list(APPEND images ${image})
   endforeach()
 
   configure_file(${templates}/program.cpp.in ${folder}/${name}.cpp @ONLY)
