@@ -1,7 +1,4 @@
-// VTK's XML format with appended raw data. Every array's length is known from the mask, so each has
-// its place in the file from the start:
-//
-//   [XML]_[bytes][points] [bytes][connectivity] [bytes][offsets] [bytes][types] [bytes][field]...
+// Every array's length is known from the mask, so each is written in pieces at its own place.
 #include "io/vtk_cells.hpp"
 
 #include <algorithm>
@@ -10,46 +7,10 @@
 #include "image/slabs.hpp"
 #include "image/vector3.hpp"
 #include "io/raw.hpp"
+#include "io/vtk_layout.hpp"
 
 namespace voxphys {
 namespace {
-
-/// Declares arrays, and gives each its place after the ones before it.
-class Layout {
- public:
-  void text(std::string_view line) { xml_ += line; }
-
-  void array(std::string_view type, const CellField& field, std::int64_t bytes) {
-    xml_ += fmt::format(R"(<DataArray type="{}" Name="{}" NumberOfComponents="{}")", type,
-                        field.name, std::max<std::size_t>(field.components.size(), 1));
-    for (std::size_t i = 0; i < field.components.size(); ++i) {
-      xml_ += fmt::format(R"( ComponentName{}="{}")", i, field.components[i]);
-    }
-    xml_ += fmt::format(" format=\"appended\" offset=\"{}\"/>\n", end_);
-    lengths_.push_back(bytes);
-    end_ += sizeof(std::int64_t) + bytes;
-  }
-
-  /// Writes all but the arrays' values, and returns where those start.
-  std::vector<std::int64_t> write(OutputFile& file) const {
-    file.write_text(xml_ + "<AppendedData encoding=\"raw\">\n_");
-    std::int64_t at = file.appended();
-    std::vector<std::int64_t> starts;
-    for (const std::int64_t& bytes : lengths_) {
-      file.write_at(at, std::as_bytes(std::span(&bytes, 1)));
-      starts.push_back(at + sizeof(bytes));
-      at = starts.back() + bytes;
-    }
-    constexpr std::string_view kEnd = "\n</AppendedData>\n</VTKFile>\n";
-    file.write_at(at, std::as_bytes(std::span(kEnd)));
-    return starts;
-  }
-
- private:
-  std::string xml_;
-  std::vector<std::int64_t> lengths_;
-  std::int64_t end_ = 0;
-};
 
 /// One array, written piece by piece.
 template <class T>
@@ -167,25 +128,18 @@ VtkCells::VtkCells(const Path& path, const Mask& cells, const Geometry& geometry
   const std::int64_t count = cells.count();
   const bool wide = 8 * count > INT32_MAX;
   const std::int64_t id_bytes = wide ? 8 : 4;
-  Layout layout;
-  layout.text(fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<UnstructuredGrid>
-<Piece NumberOfPoints="{}" NumberOfCells="{}">
-<Points>
-)",
-                          points, count));
-  layout.array("Float32", {"points", {"x", "y", "z"}}, 12 * points);
-  layout.text("</Points>\n<Cells>\n");
-  layout.array(wide ? "Int64" : "Int32", {"connectivity"}, 8 * id_bytes * count);
-  layout.array(wide ? "Int64" : "Int32", {"offsets"}, id_bytes * count);
-  layout.array("UInt8", {"types"}, count);
-  layout.text("</Cells>\n<CellData>\n");
-  for (const CellField& field : fields) {
-    blocks_.push_back({0, std::vector<bool>(std::max<std::size_t>(field.components.size(), 1))});
-    layout.array("Float32", field, 4 * count * std::ssize(blocks_.back().finished));
+  VtkLayout layout(points, count);
+  layout.section("Points");
+  layout.array("Float32", "points", {"x", "y", "z"}, 12 * points);
+  layout.section("Cells");
+  layout.array(wide ? "Int64" : "Int32", "connectivity", {}, 8 * id_bytes * count);
+  layout.array(wide ? "Int64" : "Int32", "offsets", {}, id_bytes * count);
+  layout.array("UInt8", "types", {}, count);
+  layout.section("CellData");
+  for (const auto& [name, components] : fields) {
+    blocks_.push_back({0, std::vector<bool>(std::max<std::size_t>(components.size(), 1))});
+    layout.array("Float32", name, components, 4 * count * std::ssize(blocks_.back().finished));
   }
-  layout.text("</CellData>\n</Piece>\n</UnstructuredGrid>\n");
   const std::vector<std::int64_t> starts = layout.write(file_);
   for (std::size_t i = 0; i < fields.size(); ++i) blocks_[i].offset = starts[4 + i];
   (wide ? write_mesh<std::int64_t> : write_mesh<std::int32_t>)(file_, cells, corners, geometry,
@@ -196,6 +150,15 @@ std::unique_ptr<VolumeSink> VtkCells::sink(std::size_t field, std::size_t compon
   Block& block = blocks_.at(field);
   block.finished.at(component) = false;
   return std::make_unique<ComponentSink>(*this, block, component);
+}
+
+void VtkCells::write_packed(std::size_t field, std::span<const float> values) {
+  Block& block = blocks_.at(field);
+  if (values.size() != cells_.count() * block.finished.size()) {
+    throw std::logic_error("a field does not match its mask");
+  }
+  file_.write_at(block.offset, std::as_bytes(values));
+  block.finished.assign(block.finished.size(), true);
 }
 
 void VtkCells::finish() {

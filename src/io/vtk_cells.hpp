@@ -13,8 +13,7 @@
 
 namespace voxphys {
 
-/// Names are plain text without XML's special characters. ParaView takes six components for a
-/// symmetric tensor in the order xx, yy, zz, xy, yz, xz.
+/// ParaView takes six components for a symmetric tensor in the order xx, yy, zz, xy, yz, xz.
 struct CellField {
   std::string name;
   /// Empty for a scalar.
@@ -32,6 +31,10 @@ class VtkCells {
   /// Takes dense float32 slabs of the mask's shape. Sinks may be fed in turn or one after another,
   /// but not from two threads at once.
   std::unique_ptr<VolumeSink> sink(std::size_t field, std::size_t component = 0);
+
+  /// In place of a field's sinks: the values of the mask's voxels only, x fastest, with alternating
+  /// components.
+  void write_packed(std::size_t field, std::span<const float> values);
 
   /// Follows the finish() of a sink for every component. Without it no file appears.
   void finish();

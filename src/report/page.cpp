@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/markup.hpp"
 #include "core/threads.hpp"
 
 namespace voxphys {
@@ -53,18 +54,6 @@ for (const stack of document.querySelectorAll(".stacks figure")) {
   });
 }
 )";
-
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char letter : text) {
-    if (std::string_view("&<>\"'").find(letter) == std::string_view::npos) {
-      safe += letter;
-    } else {
-      safe += fmt::format("&#{};", static_cast<int>(letter));
-    }
-  }
-  return safe;
-}
 
 std::string element(std::string_view tag, std::string_view text) {
   return fmt::format("<{0}>{1}</{0}>", tag, escaped(text));

@@ -1,0 +1,236 @@
+#include "report/mesh_view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "report/camera.hpp"
+
+namespace voxphys {
+namespace {
+
+constexpr int kHeight = 860;
+/// Samples along each side of a pixel.
+constexpr int kSamples = 2;
+constexpr Rgb kPlain{226, 200, 190};
+constexpr Rgb kGrey{150, 156, 166};
+
+/// A camera that is fitted to the points themselves, since a vessel fills little of its box.
+Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
+  constexpr double kMargin = 56;
+  Camera camera({1, 1, 1}, up, 0, kHeight);
+  if (from_behind) {
+    camera.right = -1 * camera.right;
+    camera.toward = -1 * camera.toward;
+  }
+  std::vector<Vector3> seen;
+  seen.reserve(surface.points.size());
+  for (const Vector3& point : surface.points) {
+    seen.push_back({dot(point, camera.right), dot(point, camera.upward), 0});
+  }
+  const Bounds bounds(seen);
+  camera.scale = 1 / std::max({bounds.size()[0] / (kFigureWidth - 2 * kMargin),
+                               bounds.size()[1] / (kHeight - 2 * kMargin), 1e-300});
+  const Vector3 centre = 0.5 * camera.scale * (bounds.low + bounds.high);
+  camera.origin = {kFigureWidth / 2.0 - centre[0], kHeight / 2.0 + centre[1]};
+  return camera;
+}
+
+Camera choose_camera(const Surface& surface, const MeshView& view) {
+  int up = view.up.value_or(2);
+  double most = 0;
+  for (int axis = 2; axis >= 0 && !view.up; --axis) {
+    const Camera camera = fitted_camera(surface, axis, false);
+    double pixels = 0;
+    for (const Triangle& triangle : surface.triangles) {
+      pixels += std::abs(dot(surface.area_vector(triangle), camera.toward));
+    }
+    pixels *= camera.scale * camera.scale;
+    if (pixels > 1.1 * most) std::tie(most, up) = std::pair(pixels, axis);
+  }
+  return fitted_camera(surface, up, view.from_behind);
+}
+
+/// The nearest thing at each sample.
+class Canvas {
+ public:
+  explicit Canvas(const Camera& camera) : camera_(camera) {}
+
+  /// `colour(weights)` gives the colour from the weights of the three corners.
+  template <class Colour>
+  void add_triangle(const std::array<Vector3, 3>& corners, const Colour& colour) {
+    const std::array<Vector3, 3> at{place(corners[0]), place(corners[1]), place(corners[2])};
+    const double area = cross(at[1] - at[0], at[2] - at[0])[2];
+    if (area == 0) return;
+    each_sample(Bounds(at), [&](int x, int y) {
+      const Vector3 sample{1.0 * x, 1.0 * y, 0};
+      Vector3 weights{};
+      for (int i = 0; i < 3; ++i) {
+        weights[i] = cross(at[(i + 1) % 3] - sample, at[(i + 2) % 3] - sample)[2] / area;
+        if (weights[i] < -1e-9) return;
+      }
+      if (claim(x, y, dot(weights, {at[0][2], at[1][2], at[2][2]}))) {
+        samples_.at(x, y) = colour(weights);
+      }
+    });
+  }
+
+  /// A piece of a round thread.
+  void add_segment(const Vector3& from, const Vector3& to, const Rgb& colour) {
+    constexpr double kRadius = 1.8 * kSamples;
+    const std::array<Vector3, 2> ends{place(from), place(to)};
+    const Vector3 way = ends[1] - ends[0];
+    const double square = std::max(way[0] * way[0] + way[1] * way[1], 1e-12);
+    Bounds bounds(ends);
+    bounds.low = bounds.low - Vector3{kRadius, kRadius, 0};
+    bounds.high = bounds.high + Vector3{kRadius, kRadius, 0};
+    each_sample(bounds, [&](int x, int y) {
+      const double along = ((x - ends[0][0]) * way[0] + (y - ends[0][1]) * way[1]) / square;
+      const Vector3 axis = ends[0] + std::clamp(along, 0.0, 1.0) * way;
+      const double rim = std::hypot(x - axis[0], y - axis[1]) / kRadius;
+      if (rim < 1 && claim(x, y, axis[2] + kRadius * (1 - rim * rim))) {
+        samples_.at(x, y) = mixed(colour, kInk, 0.4 * rim * rim);
+      }
+    });
+  }
+
+  /// What follows lies in front of all that is there.
+  void start_layer() { std::ranges::fill(nearness_, kFarAway); }
+
+  /// The mean of each pixel's samples, at the top of the picture.
+  void develop(Picture& picture) {
+    for (int y = 0; y < kHeight; ++y) {
+      for (int x = 0; x < kFigureWidth; ++x) {
+        for (int channel = 0; channel < 3; ++channel) {
+          int sum = 0;
+          for (int i = 0; i < kSamples * kSamples; ++i) {
+            sum += samples_.at(kSamples * x + i % kSamples, kSamples * y + i / kSamples)[channel];
+          }
+          picture.at(x, y)[channel] = sum / (kSamples * kSamples);
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr float kFarAway = std::numeric_limits<float>::lowest();
+
+  /// In samples: to the right, down, and towards the viewer.
+  Vector3 place(const Vector3& point) const {
+    const Spot spot = camera_.spot(point);
+    return kSamples * Vector3{spot.x, spot.y, camera_.nearness(point)};
+  }
+
+  template <class Visitor>
+  void each_sample(const Bounds& bounds, const Visitor& visit) const {
+    const auto first = [&](int axis) { return std::fmin(std::fmax(bounds.low[axis], 0), 1e6); };
+    const double right = std::fmin(bounds.high[0], samples_.width - 1);
+    const double bottom = std::fmin(bounds.high[1], samples_.height - 1);
+    for (int y = std::ceil(first(1)); y <= bottom; ++y) {
+      for (int x = std::ceil(first(0)); x <= right; ++x) visit(x, y);
+    }
+  }
+
+  bool claim(int x, int y, double nearness) {
+    double& nearest = nearness_[y * samples_.width + x];
+    if (nearness <= nearest) return false;
+    nearest = nearness;
+    return true;
+  }
+
+  Camera camera_;
+  Picture samples_{kSamples * kFigureWidth, kSamples* kHeight};
+  std::vector<double> nearness_ = std::vector<double>(samples_.pixels.size(), kFarAway);
+};
+
+/// Each point's normal, whichever way its triangles face.
+std::vector<Vector3> point_normals(const Surface& surface) {
+  std::vector<Vector3> normals(surface.points.size());
+  for (const Triangle& triangle : surface.triangles) {
+    const Vector3 area = surface.area_vector(triangle);
+    for (const std::int32_t point : triangle) {
+      Vector3& sum = normals[point];
+      sum = dot(sum, area) < 0 ? sum - area : sum + area;
+    }
+  }
+  return normals;
+}
+
+void add_surface(Canvas& canvas, const Surface& surface, const MeshView& view,
+                 const Camera& camera) {
+  // The cosine beyond which a point lies on a crease, and the triangle's own normal counts.
+  constexpr double kSmooth = 0.85;
+  const Vector3 light = normalised(camera.toward + 0.45 * camera.upward - 0.3 * camera.right);
+  const std::vector<Vector3> normals = point_normals(surface);
+  const std::vector<Rgb>& colours = palette();
+  for (const Triangle& triangle : surface.triangles) {
+    const Vector3 flat = normalised(surface.area_vector(triangle));
+    Vector3 shade{};
+    Vector3 values{};
+    for (int i = 0; i < 3; ++i) {
+      const Vector3 smooth = normalised(normals[triangle[i]]);
+      shade[i] = 1 - std::abs(dot(std::abs(dot(smooth, flat)) > kSmooth ? smooth : flat, light));
+      if (!view.values.empty()) values[i] = view.values[triangle[i]];
+    }
+    if (std::isnan(shade[0])) continue;
+    canvas.add_triangle(surface.corners(triangle), [&](const Vector3& weights) {
+      const double dark = dot(weights, shade);
+      if (!view.lines.empty()) return mixed(kWhite, kGrey, 0.14 + 0.5 * dark * dark);
+      const double value = dot(weights, values);
+      const bool is_plain = view.values.empty() || std::isnan(value);
+      return mixed(is_plain ? kPlain : colours[view.scale.code(value)], kInk, 0.5 * dark);
+    });
+  }
+}
+
+void draw_marker(Picture& picture, const Camera& camera, const MeshView::Marker& marker) {
+  const Spot spot = camera.spot(marker.point);
+  const double half = std::max(text_width(marker.label) / 2 - 12, 0.0);
+  const Spot left{spot.x - half, spot.y};
+  const Spot right{spot.x + half, spot.y};
+  draw_line(picture, left, right, 52, kWhite);
+  draw_line(picture, left, right, 46, marker.colour);
+  draw_text(picture, spot, marker.label, {.colour = kWhite});
+}
+
+/// A bar of a round length in the lower right corner, and the axes in the lower left.
+void draw_bearings(Picture& picture, const Camera& camera, const std::string& unit) {
+  const double bar = round_step(90 / camera.scale);
+  const Spot end{kFigureWidth - 30, kHeight - 14};
+  draw_line(picture, {end.x - bar * camera.scale, end.y}, end, 4, kInk);
+  draw_text(picture, {end.x, end.y - 24},
+            fmt::format("{:g}{}{}", bar, unit.empty() ? "" : " ", unit), {.anchor = 1});
+  const Spot origin{95, kHeight - 90};
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto at = [&](double pixels) {
+      return Spot{origin.x + pixels * camera.right[axis], origin.y - pixels * camera.upward[axis]};
+    };
+    draw_arrow(picture, origin, at(60), 3, kGrey);
+    draw_text(picture, at(84), std::string(1, "xyz"[axis]), {.colour = kGrey});
+  }
+}
+
+}  // namespace
+
+Picture draw_mesh(const Surface& surface, const MeshView& view) {
+  const bool has_bar = !view.values.empty() || !view.lines.empty();
+  Picture picture{kFigureWidth, kHeight + (has_bar ? kColourBarHeight : 0)};
+  if (surface.triangles.empty()) return picture;
+  const Camera camera = choose_camera(surface, view);
+  Canvas canvas(camera);
+  add_surface(canvas, surface, view, camera);
+  canvas.start_layer();
+  for (const MeshView::Line& line : view.lines) {
+    for (std::size_t i = 1; i < line.points.size(); ++i) {
+      canvas.add_segment(line.points[i - 1], line.points[i],
+                         palette()[view.scale.code(line.values[i])]);
+    }
+  }
+  canvas.develop(picture);
+  draw_bearings(picture, camera, view.unit);
+  for (const MeshView::Marker& marker : view.markers) draw_marker(picture, camera, marker);
+  if (has_bar) draw_colour_bar(picture, view.scale);
+  return picture;
+}
+
+}  // namespace voxphys

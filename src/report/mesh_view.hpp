@@ -1,0 +1,40 @@
+// A shaded picture of a surface of triangles, with lines inside it and labelled points.
+#pragma once
+
+#include "image/surface.hpp"
+#include "report/colour_scale.hpp"
+
+namespace voxphys {
+
+struct MeshView {
+  struct Line {
+    std::vector<Vector3> points;
+    /// One for each point, on the view's scale.
+    std::vector<float> values;
+  };
+  struct Marker {
+    Vector3 point;
+    /// A number, or two or three letters.
+    std::string label;
+    Rgb colour = kBlue;
+  };
+
+  /// One for each point of the surface. If empty, the surface is plain.
+  std::span<const float> values = {};
+  /// It gets a colour bar if there are values or lines.
+  ColourScale scale = {};
+  /// With lines, the surface is pale and hides none of them.
+  std::vector<Line> lines = {};
+  /// Drawn over everything.
+  std::vector<Marker> markers = {};
+  /// Of the coordinates, for the scale bar. May be empty.
+  std::string unit = "mm";
+  /// The axis that points upwards. If empty, the one that shows most of the surface.
+  std::optional<int> up = {};
+  bool from_behind = false;
+};
+
+/// Triangles may face either way.
+Picture draw_mesh(const Surface& surface, const MeshView& view);
+
+}  // namespace voxphys
