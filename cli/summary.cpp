@@ -127,6 +127,7 @@ std::string footer(const Json& result) {
     text += fmt::format("Took {:.2f} s on {}.\n", result["seconds"].get<double>(),
                         value_text(result["device"]));
   }
+  if (const std::string energy = energy_text(result); !energy.empty()) text += energy + "\n";
   if (const Json out = result["options"].value("out", Json()); out.is_string()) {
     std::filesystem::path main = out.get<std::string>();
     for (const Json& file : result.value("files", Json::array())) {

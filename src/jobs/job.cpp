@@ -28,6 +28,8 @@ OptionList describe(RunOptions& options) {
       choice("device", options.device, {"auto", "cpu", "opencl", "cuda"},
              "Where to solve. auto takes a GPU where the job gains from it"),
       option("no_report", options.no_report, "", "Leave report.html out"),
+      option("watts", options.watts, "W",
+             "A machine's mean power, to estimate the energy from where no sensor can be read"),
   };
   return grouped("Running", list);
 }

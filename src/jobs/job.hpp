@@ -38,6 +38,7 @@ struct RunOptions {
   std::optional<std::int64_t> threads;
   DeviceChoice device = DeviceChoice::kAuto;
   bool no_report = false;
+  std::optional<double> watts = {};
 };
 
 OptionList describe(RunOptions& options);

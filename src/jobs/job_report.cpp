@@ -78,6 +78,7 @@ void write_report(Page& page, const Json& result, JobRun& run) {
   page.add_paragraph(
       fmt::format("voxphys {} on {}. Ranks: {}. Threads for each: {}. Time: {:.1f} s.", version(),
                   record.device, record.ranks, record.threads, record.seconds));
+  if (const std::string energy = energy_text(whole); !energy.empty()) page.add_paragraph(energy);
   std::string html = page.html();
   if (OutputFolder* folder = run.folder()) {
     folder->write_text("report.html", html);

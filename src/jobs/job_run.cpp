@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "jobs/result_text.hpp"
-
+#include "jobs/job_energy.hpp"
 #include "jobs/memory_output.hpp"
+#include "jobs/result_text.hpp"
 
 namespace voxphys {
 
@@ -25,6 +25,7 @@ void add_record(Json& json, const RunRecord& record) {
 JobRun::JobRun(std::string command, const OptionList& options, const RunOptions& run,
                Session& session)
     : session_(session),
+      energy_(std::make_shared<JobEnergy>(run.watts, session.ranks)),
       record_{
           .command = std::move(command), .options = frozen(options), .ranks = session.ranks.size()},
       writes_(run.out.has_value()),
@@ -50,6 +51,7 @@ bool JobRun::reports() const {
 Device& JobRun::open_device(const Workload& work) {
   device_ = chooser_.open(work);
   record_.device = describe_device(device_->info());
+  energy_->add_device(device_->info());
   return *device_;
 }
 
@@ -72,6 +74,7 @@ void JobRun::end_stage(const std::string& name) {
 RunRecord JobRun::record() const {
   RunRecord record = record_;
   if (folder_) record.files = folder_->names();
+  for (const Fact& fact : energy_->facts()) record.facts.push_back(fact);
   record.seconds = timer_.seconds();
   return record;
 }

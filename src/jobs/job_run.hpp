@@ -9,6 +9,8 @@
 
 namespace voxphys {
 
+class JobEnergy;
+
 /// How a job ran.
 struct RunRecord {
   std::string command;
@@ -68,6 +70,7 @@ class JobRun {
   Session& session_;
   Timer timer_;
   Timer stage_timer_;
+  std::shared_ptr<JobEnergy> energy_;
   RunRecord record_;
   bool writes_;
   bool reports_;

@@ -20,12 +20,17 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_MPa", "MPa"},
     {"_mm", "mm"},
     {"_mm2", "mm2"},
+    {"_GB_per_s", "GB/s"},
     {"_GB", "GB"},
+    {"_KiB", "KiB"},
+    {"_ns", "ns"},
+    {"_J", "J"},
     {"_N", "N"},
 });
 
 constexpr auto kWords = std::to_array<Spelling>({{"youngs", "Young's"},
                                                  {"gpu", "GPU"},
+                                                 {"gflops", "Gflop/s"},
                                                  {"cuda", "CUDA"},
                                                  {"opencl", "OpenCL"},
                                                  {"sed", "SED"},
@@ -34,7 +39,8 @@ constexpr auto kWords = std::to_array<Spelling>({{"youngs", "Young's"},
 
 constexpr auto kBookkeeping = std::to_array<std::string_view>(
     {"command", "version", "format_version", "options", "history", "curve", "stage_seconds",
-     "seconds", "device", "ranks", "threads", "precision", "notes", "files"});
+     "seconds", "device", "ranks", "threads", "precision", "notes", "files", "energy_J",
+     "energy_is_estimate", "energy_sources"});
 
 std::string number_text(double number, int digits) {
   const double size = std::abs(number);
@@ -96,6 +102,13 @@ std::string value_text(const Json& value, int digits) {
 std::string quantity_text(std::string_view key, const Json& value) {
   const std::string unit = caption_of(key).unit;
   return value_text(value) + (unit.empty() || value.is_null() ? "" : " " + unit);
+}
+
+std::string energy_text(const Json& result) {
+  if (!result.contains("energy_J")) return {};
+  return fmt::format("Energy to solution: {} J, {} {}.", value_text(result["energy_J"], 3),
+                     result["energy_is_estimate"].get<bool>() ? "estimated from" : "measured by",
+                     value_text(result["energy_sources"]));
 }
 
 bool is_bookkeeping(std::string_view key) {

@@ -19,6 +19,9 @@ std::string value_text(const Json& value, int digits = 5);
 /// The value with the key's unit.
 std::string quantity_text(std::string_view key, const Json& value);
 
+/// A sentence on the energy that the job used, or nothing if the result does not have it.
+std::string energy_text(const Json& result);
+
 /// Whether a key tells how the job ran, and not what it found.
 bool is_bookkeeping(std::string_view key);
 

@@ -9,6 +9,7 @@
 #include "io/formats.hpp"
 #include "io/output_folder.hpp"
 #include "io/slice_folder.hpp"
+#include "jobs/job_energy.hpp"
 #include "jobs/result_text.hpp"
 
 namespace voxphys {
@@ -45,6 +46,7 @@ void to_json(Json& json, const ScanSummary& summary) {
   if (summary.volume_fraction) json["bone_volume_fraction"] = *summary.volume_fraction;
   json["calibration"] = calibration_json(summary.info.calibration);
   json["notes"] = summary.info.notes;
+  add_facts(json, summary.energy);
   add_provenance(json, summary.command, summary.options, summary.seconds);
 }
 
@@ -52,6 +54,7 @@ ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const RunOptions& run, Session& session,
                          const std::function<ScanSummary()>& work) {
   const Timer timer;
+  JobEnergy energy(run.watts, session.ranks);
   const ThreadScope threads(thread_count(run, session.ranks));
   if (!session.ranks.is_root()) return {};
   std::optional<OutputFolder> folder;
@@ -59,6 +62,7 @@ ScanSummary run_scan_job(const std::string& command, const OptionList& options,
   ScanSummary summary = work();
   summary.command = command;
   summary.options = frozen(options);
+  summary.energy = energy.facts();
   summary.seconds = timer.seconds();
   if (folder) {
     folder->write_text("result.json", json_text(summary));

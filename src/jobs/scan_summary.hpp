@@ -2,7 +2,7 @@
 #pragma once
 
 #include "image/statistics.hpp"
-#include "jobs/job.hpp"
+#include "jobs/facts.hpp"
 #include "jobs/scan.hpp"
 
 namespace voxphys {
@@ -19,6 +19,7 @@ struct ScanSummary {
   /// The options as they were given. They read from copies of their own, and cannot be set.
   OptionList options = {};
   double seconds = 0;
+  Facts energy = {};
 
   void add(const Segmentation& segmentation) {
     threshold = segmentation.threshold;

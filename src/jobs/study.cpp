@@ -30,7 +30,8 @@ class LoneRank final : public Communicator {
 Json success(const Json& result, bool reused) {
   Json found = Json::object();
   for (const auto& [key, value] : result.items()) {
-    if (!is_bookkeeping(key) || key == "seconds" || key == "notes") found[key] = value;
+    const bool is_cost = key == "seconds" || key == "energy_J" || key == "energy_is_estimate";
+    if (!is_bookkeeping(key) || is_cost || key == "notes") found[key] = value;
   }
   return {{"status", "done"}, {"reused", reused}, {"result", found}};
 }

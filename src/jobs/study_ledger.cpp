@@ -85,7 +85,7 @@ Json as_stored(const Json& json) {
 /// All but the inputs' contents that bears on a result, by the names that messages use. To give an
 /// option its default is not always to leave it out, since a preset sets only those left out.
 Json settings_of(const Case& wanted) {
-  const std::set<std::string> idle{"out", "overwrite", "threads", "device"};
+  const std::set<std::string> idle{"out", "overwrite", "threads", "device", "watts"};
   const Job job = wanted.job(wanted.scans.front());
   Json result;
   add_provenance(result, wanted.command->name, job.options, 0);
