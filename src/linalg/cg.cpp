@@ -48,7 +48,7 @@ ConjugateGradients::Step ConjugateGradients::step(const Vector& x, const Vector&
   precondition_(r, z_);
   find_step(z_, p_, r, std::exchange(restart_, false));
   engine.run_each("advance", matrix_.nodes(), scalars_, z_, p_, x);
-  matrix_.subtract_product({scalars_, kAlpha}, p_, r);
+  matrix_.subtract_step(scalars_, p_, r);
   const Array<double> scalars = engine.read(scalars_, 0, kScalarCount);
   if (!std::isfinite(scalars[kDecrement])) throw ConvergenceError("the solver broke down");
   return {scalars[kAlpha], scalars[kDecrement]};

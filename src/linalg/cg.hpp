@@ -11,7 +11,8 @@ namespace voxphys {
 /// Sets z to an approximation of A^-1 r.
 using Preconditioner = std::function<void(const Vector& r, const Vector& z)>;
 
-/// It never stores Ap. That costs a second product in each step, and saves a vector in five.
+/// It does not store Ap. That saves a vector in five, and costs a second product in each step
+/// unless the operator keeps Ap itself.
 class ConjugateGradients {
  public:
   struct Step {

@@ -4,6 +4,15 @@
 #include <cmath>
 
 namespace voxphys {
+namespace {
+
+#include "linalg/scalars.h"
+
+}  // namespace
+
+void Operator::subtract_step(const Buffer& scalars, const Vector& p, const Vector& r) {
+  subtract_product({scalars, kAlpha}, p, r);
+}
 
 std::array<double, 3> Operator::total(const PartialSums& sums) const {
   const Array<double> parts = engine_.read(sums.buffer, 0, 3 * std::size_t{sums.count});

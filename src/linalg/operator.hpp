@@ -6,7 +6,7 @@
 
 namespace voxphys {
 
-/// Three Reals for each of this rank's nodes. Nodes that ranks share have equal copies.
+/// Operator::width() Reals for each of this rank's nodes. Nodes that ranks share have equal copies.
 using Vector = Buffer;
 
 /// A Real on the device.
@@ -25,20 +25,25 @@ struct PartialSums {
 /// as they are, and the residual there is the reaction with its sign turned.
 class Operator {
  public:
-  Operator(Engine& engine, Communicator& ranks, std::uint32_t nodes)
-      : engine_(engine), ranks_(ranks), nodes_(nodes) {}
+  /// The engine's program holds cg_kernels.h, built for `width` values at a node: 1 or 3.
+  Operator(Engine& engine, Communicator& ranks, std::uint32_t nodes, std::uint32_t width = 3)
+      : engine_(engine), ranks_(ranks), nodes_(nodes), width_(width) {}
   virtual ~Operator() = default;
 
   /// y -= factor A x
   virtual void subtract_product(const Scalar& factor, const Vector& x, const Vector& y) = 0;
   /// z.Az, p.Az and z.r
   virtual PartialSums dots(const Vector& z, const Vector& p, const Vector& r) = 0;
+  /// r -= alpha A p, where p has become z + beta p since the last dots(). An operator that keeps Az
+  /// and Ap can do without the product. `scalars` are those of scalars.h.
+  virtual void subtract_step(const Buffer& scalars, const Vector& p, const Vector& r);
 
   Engine& engine() const { return engine_; }
   Communicator& ranks() const { return ranks_; }
   std::uint32_t nodes() const { return nodes_; }
+  std::uint32_t width() const { return width_; }
 
-  Vector new_vector() const { return engine_.allocate_reals(3 * std::size_t{nodes_}); }
+  Vector new_vector() const { return engine_.allocate_reals(std::size_t{width_} * nodes_); }
   void clear(const Vector& x) const { engine_.run_each("fill_zero", nodes_, x); }
   /// Over all ranks, in double precision.
   std::array<double, 3> total(const PartialSums& sums) const;
@@ -49,6 +54,7 @@ class Operator {
   Engine& engine_;
   Communicator& ranks_;
   std::uint32_t nodes_;
+  std::uint32_t width_;
 };
 
 }  // namespace voxphys
