@@ -105,6 +105,14 @@ std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
   return {};
 }
 
+std::string text_cell(const std::string& text) {
+  const std::string_view start = trimmed(text).substr(0, 1);
+  const bool runs = start.find_first_of("=+-@") == 0 || text.find_first_of("\t\r\n") == 0;
+  std::string cell = runs ? "'" : "";
+  for (const char letter : text) cell += letter == '"' ? std::string(2, '"') : std::string{letter};
+  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
 void SheetNumbers::observe(std::string_view cell) {
   const bool as_point = read_with(cell, '.').has_value();
   const bool as_comma = read_with(cell, ',').has_value();

@@ -29,6 +29,9 @@ struct Sheet {
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
                                  const std::function<bool(const SheetRow&)>& is_heading);
 
+/// A text as a cell of a CSV file, which no spreadsheet takes for a formula or for two cells.
+std::string text_cell(const std::string& text);
+
 /// Reads numbers with a decimal point or comma, and with or without groups of thousands. What
 /// 6,829 or 6.829 means follows from the table's other numbers.
 class SheetNumbers {

@@ -2,6 +2,7 @@
 #include "jobs/convert.hpp"
 #include "jobs/devices.hpp"
 #include "jobs/export.hpp"
+#include "jobs/heat.hpp"
 #include "jobs/homogenize.hpp"
 #include "jobs/info.hpp"
 #include "jobs/job.hpp"
@@ -15,8 +16,8 @@ namespace voxphys {
 const std::vector<Command>& commands() {
   static const std::vector<Command> kCommands{
       bone_command(),    plasticity_command(), homogenize_command(), load_history_command(),
-      parosol_command(), export_command(),     info_command(),       convert_command(),
-      phantom_command(), devices_command(),
+      parosol_command(), heat_command(),       export_command(),     info_command(),
+      convert_command(), phantom_command(),    devices_command(),
   };
   return kCommands;
 }

@@ -20,12 +20,17 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_MPa", "MPa"},
     {"_mm", "mm"},
     {"_mm2", "mm2"},
+    {"_mm3", "mm3"},
+    {"_W_per_m_K", "W/(m K)"},
+    {"_W", "W"},
+    {"_min", "min"},
     {"_GB_per_s", "GB/s"},
     {"_GB", "GB"},
     {"_KiB", "KiB"},
     {"_ns", "ns"},
     {"_J", "J"},
     {"_N", "N"},
+    {"_s", "s"},
 });
 
 constexpr auto kWords = std::to_array<Spelling>({{"youngs", "Young's"},

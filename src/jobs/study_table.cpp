@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "core/text.hpp"
+#include "io/spreadsheet.hpp"
 #include "jobs/result_text.hpp"
 
 namespace voxphys {
@@ -13,14 +13,6 @@ namespace {
 
 /// Longer lists, such as curves, get no columns.
 constexpr std::size_t kLongestList = 9;
-
-std::string text_cell(const std::string& text) {
-  const std::string_view start = trimmed(text).substr(0, 1);
-  const bool runs = start.find_first_of("=+-@") == 0 || text.find_first_of("\t\r\n") == 0;
-  std::string cell = runs ? "'" : "";
-  for (const char letter : text) cell += letter == '"' ? std::string(2, '"') : std::string{letter};
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
 
 class Columns {
  public:

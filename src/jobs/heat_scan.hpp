@@ -1,0 +1,35 @@
+// voxphys heat SCAN
+#pragma once
+
+#include "jobs/heat_result.hpp"
+#include "jobs/heat_settings.hpp"
+#include "jobs/scan.hpp"
+
+namespace voxphys {
+
+/// How a position is given.
+enum class Coordinates { kBox, kVoxel, kLps, kRas };
+
+struct HeatScanOptions {
+  std::optional<std::string> materials;
+  std::optional<double> conductivity, density, specific_heat, perfusion;
+  std::optional<double> blood_temperature, blood_density, blood_specific_heat;
+
+  std::optional<double> duration, initial;
+  std::vector<std::string> boundary, source;
+  std::optional<std::string> source_image, courses;
+  Coordinates coordinates = Coordinates::kBox;
+  double lesion_dose = 240;
+
+  std::vector<std::string> effective;
+  Precision precision = Precision::kSingle;
+  std::vector<std::string> fields;
+  std::string field_format = "nii.gz";
+};
+
+OptionList describe(HeatScanOptions& options);
+
+HeatResult heat_scan(const ScanOptions& scan, const HeatScanOptions& options,
+                     const HeatSettings& settings, JobRun& run);
+
+}  // namespace voxphys
