@@ -1,0 +1,78 @@
+#include "linalg/cpu_routine.hpp"
+
+#include <algorithm>
+
+#include "core/threads.hpp"
+#include "device/device.hpp"
+
+namespace voxphys {
+namespace {
+
+std::string_view instruction_set(std::string_view wish) {
+  static const std::vector<DeviceInfo> kSets = list_devices(Backend::kCpu);
+  std::string names;
+  for (const DeviceInfo& each : kSets) {
+    if (wish.empty() || wish == each.name) return each.name;
+    names += (names.empty() ? "" : ", ") + each.name;
+  }
+  throw ResourceError("this processor has no instruction set {}, only {}", wish, names);
+}
+
+/// Workspaces end in the reverse order of their start, so each depth finds its own block again.
+thread_local std::vector<Array<std::byte>> spare_blocks;
+thread_local bool in_task = false;
+
+}  // namespace
+
+CpuRoutine::CpuRoutine(const Program& program, Precision precision, std::string_view name,
+                       const KernelOptions& options) {
+  const std::string_view wanted = instruction_set(options.instruction_set);
+  for (const CpuBuild& build : program.cpu) {
+    if (build.instruction_set != wanted || build.precision != precision) continue;
+    for (kernel_ = build.kernels; kernel_->name != nullptr; ++kernel_) {
+      if (name == kernel_->name) return;
+    }
+  }
+  throw std::logic_error("there is no kernel " + std::string(name));
+}
+
+void CpuRoutine::refuse() const {
+  throw std::logic_error(std::string("wrong arguments for the kernel ") + kernel_->name);
+}
+
+Workspace::Workspace(std::size_t bytes) {
+  if (!spare_blocks.empty()) {
+    block_ = std::move(spare_blocks.back());
+    spare_blocks.pop_back();
+  }
+  if (block_.size() < bytes) block_ = Array<std::byte>(bytes);
+}
+
+Workspace::~Workspace() {
+  constexpr std::size_t kMostKept = std::size_t{64} << 20;
+  std::size_t kept = block_.size();
+  for (const auto& block : spare_blocks) kept += block.size();
+  if (kept <= kMostKept) spare_blocks.push_back(std::move(block_));
+}
+
+void run_tasks(Index count, bool threaded, Monitor* monitor,
+               const std::function<void(Index)>& task) {
+  if (!threaded || count == 1) {
+    for (Index i = 0; i < count; ++i) {
+      if (monitor != nullptr && !in_task && i > 0) monitor->check();
+      task(i);
+    }
+    return;
+  }
+  struct Inside {
+    bool nested = std::exchange(in_task, true);
+    ~Inside() { in_task = nested; }
+  };
+  parallel_for_thread(count, [&](int thread, Index i) {
+    const Inside inside;
+    if (monitor != nullptr && thread == 0 && !inside.nested) monitor->check();
+    task(i);
+  });
+}
+
+}  // namespace voxphys

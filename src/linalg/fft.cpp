@@ -1,0 +1,415 @@
+// Every transform is made of one step: copy some lines into the lanes of a block that fits in the
+// cache, transform the block, and copy it back. The classes differ in how they find their lines.
+#include "linalg/fft.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/threads.hpp"
+#include "linalg/fft_plan.hpp"
+
+namespace voxphys {
+
+/// Transforms along the middle axis of an array [outer][length][inner].
+template <class Real>
+class FftAxis {
+ public:
+  using Complex = std::complex<Real>;
+
+  virtual ~FftAxis() = default;
+  virtual void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const = 0;
+};
+
+namespace {
+
+struct Extents {
+  Index outer, length, inner;
+
+  Index size() const { return outer * length * inner; }
+  /// Below this, handing work to another core costs more than it gains.
+  bool threaded() const { return size() >= 16384; }
+};
+
+/// The blocks of one task take up to half of a second-level cache.
+constexpr Index kTaskBytes = Index{256} << 10;
+/// The longest line that goes into lanes whole. Its block takes 2 MB.
+constexpr Index kLongestInLanes = 16384;
+
+template <class Real>
+std::unique_ptr<FftAxis<Real>> plan_axis(const Extents& extents, const KernelOptions& options);
+
+/// Transforms the columns of [length][inner] arrays, in strips of a few blocks side by side.
+template <class Real>
+class Strips {
+ public:
+  static constexpr Index kLanes = LaneFft<Real>::kLanes;
+  static constexpr Index kPoint = LaneFft<Real>::kPoint;
+
+  struct Strip {
+    /// Of its first value, in the whole array.
+    Index offset;
+    Index first_column, width;
+    Real* blocks;
+  };
+
+  Strips(const Extents& extents, const KernelOptions& options)
+      : extents_(extents),
+        monitor_(options.monitor),
+        fft_(extents.length, options),
+        split_(fft_program(), kPrecisionOf<Real>, "fft_split_columns", options),
+        join_(fft_program(), kPrecisionOf<Real>, "fft_join_columns", options),
+        far_(extents.size() * sizeof(Real) > kTaskBytes),
+        // From memory, wide strips read long runs. In the cache, a narrow one stays in its first
+        // level.
+        width_(kLanes * (far_ ? std::clamp<Index>(kTaskBytes / 128 / extents.length, 2, 8) : 1)) {}
+
+  const LaneFft<Real>& fft() const { return fft_; }
+  /// The extra point keeps the blocks out of each other's cache sets.
+  Index block_size() const { return (extents_.length + 1) * kPoint; }
+
+  /// Calls `finish(strip)` with each strip transformed.
+  template <class Finish>
+  void transform(FftDirection direction, const std::complex<Real>* in, const Finish& finish) const {
+    const auto [outer, length, inner] = extents_;
+    const Index across = parts_of(inner, width_);
+    const Index count = outer * across;
+    const Index run = std::max<Index>(4096 / (length * width_), 1);
+    run_tasks(parts_of(count, run), extents_.threaded(), monitor_, [&](Index task) {
+      const Index blocks_size = width_ / kLanes * block_size();
+      Workspace space((blocks_size + fft_.scratch_size()) * sizeof(Real));
+      Real* blocks = space.as<Real>();
+      for (Index i = task * run; i < std::min(count, (task + 1) * run); ++i) {
+        const Index first = i % across * width_;
+        const Strip strip{i / across * extents_.length * extents_.inner + first, first,
+                          std::min(width_, extents_.inner - first), blocks};
+        split_(pairs(in + strip.offset), 2 * extents_.inner, extents_.length, strip.width, far_,
+               blocks, block_size());
+        for (Index block = 0; block * kLanes < strip.width; ++block) {
+          Real* points = blocks + block * block_size();
+          fft_.transform(direction, {points, extents_.length}, {points, extents_.length},
+                         blocks + blocks_size);
+        }
+        finish(strip);
+      }
+    });
+  }
+
+  void put_back(const Strip& strip, Real scale, std::complex<Real>* out) const {
+    join_(strip.blocks, block_size(), extents_.length, strip.width, far_, scale,
+          pairs(out + strip.offset), 2 * extents_.inner);
+  }
+
+ private:
+  Extents extents_;
+  Monitor* monitor_;
+  LaneFft<Real> fft_;
+  CpuRoutine split_, join_;
+  bool far_;
+  Index width_;
+};
+
+/// Lines whose neighbours lie beside them in memory.
+template <class Real>
+class Columns final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+
+  Columns(const Extents& extents, const KernelOptions& options) : strips_(extents, options) {}
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    strips_.transform(direction, in,
+                      [&](const auto& strip) { strips_.put_back(strip, scale, out); });
+  }
+
+ private:
+  Strips<Real> strips_;
+};
+
+/// Many short contiguous lines, which are transposed into the lanes.
+template <class Real>
+class Rows final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+
+  Rows(const Extents& extents, const KernelOptions& options)
+      : extents_(extents), monitor_(options.monitor), fft_(extents.length, options) {}
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    constexpr Index kLanes = LaneFft<Real>::kLanes;
+    const Index length = extents_.length;
+    const Index run = kLanes * std::max<Index>(512 / length, 1);
+    run_tasks(parts_of(extents_.outer, run), extents_.threaded(), monitor_, [&](Index task) {
+      Workspace space((2 * kLanes * length + fft_.scratch_size()) * sizeof(Real));
+      Real* points = space.as<Real>();
+      const Index end = std::min(extents_.outer, (task + 1) * run);
+      for (Index row = task * run; row < end; row += kLanes) {
+        const Index lines = std::min(kLanes, end - row);
+        fft_.to_lanes(pairs(in + row * length), 2 * length, lines, 2 * length, points, kLanes);
+        fft_.transform(direction, {points, length}, {points, length}, points + 2 * kLanes * length);
+        fft_.from_lanes(points, kLanes, lines, 2 * length, pairs(out + row * length), 2 * length,
+                        scale);
+      }
+    });
+  }
+
+ private:
+  Extents extents_;
+  Monitor* monitor_;
+  LaneFft<Real> fft_;
+};
+
+/// One line as a matrix [rows][columns] (Bailey's four steps): transform its columns, multiply by
+/// twiddles, transpose, and transform the new columns.
+template <class Real>
+class FourSteps final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+  static constexpr Index kLanes = LaneFft<Real>::kLanes;
+  static constexpr Index kPoint = LaneFft<Real>::kPoint;
+
+  FourSteps(Index rows, Index columns, const KernelOptions& options)
+      : rows_(rows),
+        columns_(columns),
+        first_({1, rows, columns}, options),
+        second_({1, columns, rows}, options),
+        multiply_(fft_program(), kPrecisionOf<Real>, "fft_multiply_points", options),
+        block_twiddles_(parts_of(columns, kLanes) * rows),
+        lane_twiddles_(rows * kPoint) {
+    const UnitRoots roots(rows * columns);
+    run_tasks(parts_of(columns, kLanes), rows * columns > 1 << 18, nullptr, [&](Index block) {
+      for (Index k = 0; k < rows; ++k)
+        block_twiddles_[block * rows + k] = roots(block * kLanes * k);
+    });
+    for (Index k = 0; k < rows; ++k) {
+      for (Index lane = 0; lane < kLanes; ++lane) {
+        const std::complex<double> root = roots(lane < columns ? lane * k : 0);
+        lane_twiddles_[k * kPoint + lane] = root.real();
+        lane_twiddles_[k * kPoint + kLanes + lane] = root.imag();
+      }
+    }
+  }
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    Workspace spare(in == out ? rows_ * columns_ * sizeof(Complex) : 0);
+    Complex* transposed = in == out ? spare.as<Complex>() : out;
+    first_.transform(direction, in, [&](const auto& strip) {
+      for (Index i = 0; i < strip.width; i += kLanes) {
+        Real* points = strip.blocks + i / kLanes * first_.block_size();
+        const Index column = strip.first_column + i;
+        multiply_(direction == FftDirection::kBackward, rows_,
+                  pairs(&block_twiddles_[column / kLanes * rows_]), lane_twiddles_.data(), points,
+                  kPoint, points, kPoint);
+        first_.fft().from_lanes(points, kLanes, std::min(kLanes, strip.width - i), 2 * rows_,
+                                pairs(transposed + column * rows_), 2 * rows_);
+      }
+    });
+    second_.run(direction, transposed, out, scale);
+  }
+
+ private:
+  Index rows_, columns_;
+  Strips<Real> first_;
+  Columns<Real> second_;
+  CpuRoutine multiply_;
+  /// The twiddle of a row and a column is that of the block's first column times that of the lane.
+  Array<Complex> block_twiddles_;
+  Array<Real> lane_twiddles_;
+};
+
+/// The same in one kernel, for a line that fits in the cache.
+template <class Real>
+class FourStepsInCache final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+  static constexpr Index kLanes = LaneFft<Real>::kLanes;
+
+  static bool suits(Index rows, Index columns) {
+    return rows >= kLanes && rows * columns * sizeof(Complex) <= kTaskBytes &&
+           !fft_radices(rows * columns).empty();
+  }
+
+  /// `rows` is the smaller.
+  FourStepsInCache(Index rows, Index columns, const KernelOptions& options)
+      : down_(rows),
+        across_(columns),
+        kernel_(fft_program(), kPrecisionOf<Real>, "fft_matrix", options),
+        stride_(parts_of(columns, kLanes) * kLanes),
+        scratch_bytes_((rows + 2 * kLanes) * columns * sizeof(Complex)),
+        twiddles_(2 * rows * stride_) {
+    const UnitRoots roots(rows * columns);
+    for (Index row = 0; row < rows; ++row) {
+      for (Index column = 0; column < columns; ++column) {
+        const std::complex<double> root = roots(row * column);
+        twiddles_[2 * row * stride_ + column] = root.real();
+        twiddles_[(2 * row + 1) * stride_ + column] = root.imag();
+      }
+    }
+  }
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    Workspace space(scratch_bytes_);
+    kernel_(down_.data(), across_.data(), twiddles_.data(), stride_,
+            direction == FftDirection::kBackward, scale, in, out, space.as<Real>());
+  }
+
+ private:
+  FftPasses<Real> down_, across_;
+  CpuRoutine kernel_;
+  Index stride_;
+  std::size_t scratch_bytes_;
+  Array<Real> twiddles_;
+};
+
+/// One line whose length has a large prime factor, as a convolution: see fill_chirp().
+template <class Real>
+class Bluestein final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+
+  Bluestein(Index length, const KernelOptions& options)
+      : chirp_(length),
+        filter_(bluestein_length(length)),
+        fft_(plan_axis<Real>({1, std::ssize(filter_), 1}, options)),
+        multiply_(fft_program(), kPrecisionOf<Real>, "fft_multiply_pairs", options) {
+    fill_chirp(length, chirp_.data(), std::ssize(filter_), filter_.data());
+    fft_->run(FftDirection::kForward, filter_.data(), filter_.data(), 1);
+  }
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    const bool backward = direction == FftDirection::kBackward;
+    const auto multiply = [&](const Array<Complex>& factors, Real factor, const Complex* from,
+                              Complex* to) {
+      constexpr Index kPiece = 16384;
+      run_tasks(parts_of(std::ssize(factors), kPiece), true, nullptr, [&](Index piece) {
+        const Index first = piece * kPiece;
+        multiply_(backward, std::min(kPiece, std::ssize(factors) - first), pairs(&factors[first]),
+                  factor, pairs(from + first), pairs(to + first));
+      });
+    };
+    Workspace space(2 * filter_.size() * sizeof(Complex));
+    auto* line = space.as<Complex>();
+    Complex* spectrum = line + filter_.size();
+    multiply(chirp_, 1, in, line);
+    std::fill(line + chirp_.size(), spectrum, 0);
+    fft_->run(direction, line, spectrum, 1);
+    multiply(filter_, 1, spectrum, spectrum);
+    fft_->run(backward ? FftDirection::kForward : FftDirection::kBackward, spectrum, line, 1);
+    multiply(chirp_, scale, line, out);
+  }
+
+ private:
+  Array<Complex> chirp_, filter_;
+  std::unique_ptr<FftAxis<Real>> fft_;
+  CpuRoutine multiply_;
+};
+
+/// Long lines, one after another. One that is not contiguous is copied first.
+template <class Real>
+class EachLine final : public FftAxis<Real> {
+ public:
+  using Complex = std::complex<Real>;
+
+  EachLine(const Extents& extents, const KernelOptions& options)
+      : extents_(extents),
+        monitor_(options.monitor),
+        line_(plan_axis<Real>({1, extents.length, 1}, options)) {}
+
+  void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
+    const Index length = extents_.length;
+    const Index inner = extents_.inner;
+    const Index lines = extents_.outer * inner;
+    // Threads share out the lines if there are enough, and else each line's strips.
+    const bool across = extents_.threaded() && (lines >= 4 * thread_count() || length < 16384);
+    const Index run = std::max<Index>(8192 / length, 1);
+    run_tasks(parts_of(lines, run), across, monitor_, [&](Index task) {
+      for (Index line = task * run; line < std::min(lines, (task + 1) * run); ++line) {
+        const Index first = line / inner * length * inner + line % inner;
+        if (inner == 1) {
+          line_->run(direction, in + first, out + first, scale);
+          continue;
+        }
+        Workspace space(2 * length * sizeof(Complex));
+        auto* copy = space.as<Complex>();
+        for (Index i = 0; i < length; ++i) copy[i] = in[first + i * inner];
+        line_->run(direction, copy, copy + length, scale);
+        for (Index i = 0; i < length; ++i) out[first + i * inner] = copy[length + i];
+      }
+    });
+  }
+
+ private:
+  Extents extents_;
+  Monitor* monitor_;
+  std::unique_ptr<FftAxis<Real>> line_;
+};
+
+/// The rows of the cheapest matrix for FourSteps, or 0 if the length has no two useful factors.
+Index best_rows(Index length, Index lanes) {
+  const auto cost = [&](Index rows, Index columns) {
+    const double copies = 4 + std::max(std::log2(rows / 64.0), 0.0) + (rows < lanes ? 8 : 0);
+    return (copies + fft_cost(rows)) * rows * parts_of(columns, lanes);
+  };
+  Index best = 0;
+  double least = HUGE_VAL;
+  for (Index rows = 4; rows * rows <= length; ++rows) {
+    if (length % rows != 0) continue;
+    const Index columns = length / rows;
+    if (columns > kLongestInLanes && columns > 64 * rows) continue;
+    if (const double both = cost(rows, columns) + cost(columns, rows); both < least) {
+      least = both;
+      best = rows;
+    }
+  }
+  return best;
+}
+
+template <class Real>
+std::unique_ptr<FftAxis<Real>> plan_axis(const Extents& extents, const KernelOptions& options) {
+  constexpr Index kLanes = LaneFft<Real>::kLanes;
+  const auto [outer, length, inner] = extents;
+  if (inner > 1 && length <= kLongestInLanes)
+    return std::make_unique<Columns<Real>>(extents, options);
+  const Index rows = best_rows(length, kLanes);
+  const bool in_cache = rows > 0 && FourStepsInCache<Real>::suits(rows, length / rows);
+  const bool fills_lanes = in_cache && (length >= 1024 || length % (kLanes * kLanes) == 0);
+  const bool many = outer >= kLanes / 2 && length <= 4096 && !fills_lanes;
+  if (inner == 1 && (many || (length < 16 * kLanes && !in_cache))) {
+    return std::make_unique<Rows<Real>>(extents, options);
+  }
+  if (outer * inner > 1) return std::make_unique<EachLine<Real>>(extents, options);
+  if (in_cache) return std::make_unique<FourStepsInCache<Real>>(rows, length / rows, options);
+  if (rows > 0) return std::make_unique<FourSteps<Real>>(rows, length / rows, options);
+  return std::make_unique<Bluestein<Real>>(length, options);
+}
+
+}  // namespace
+
+template <class Real>
+Fft<Real>::Fft(std::vector<Index> shape, Index batch, const KernelOptions& options) {
+  if (shape.empty() || std::ranges::min(shape) < 1 || batch < 0) {
+    throw InputError("a Fourier transform needs a point or more along each axis");
+  }
+  if (batch == 0) return;
+  Index outer = batch;
+  for (const Index length : shape) outer *= length;
+  Index inner = 1;
+  for (auto length = shape.rbegin(); length != shape.rend(); inner *= *length++) {
+    outer /= *length;
+    const bool only_a_copy = axes_.empty() && length + 1 == shape.rend();
+    if (*length > 1 || only_a_copy)
+      axes_.push_back(plan_axis<Real>({outer, *length, inner}, options));
+  }
+}
+
+template <class Real>
+void Fft<Real>::transform(FftDirection direction, const Complex* in, Complex* out,
+                          Real scale) const {
+  for (const auto& axis : axes_) {
+    axis->run(direction, std::exchange(in, out), out, std::exchange(scale, 1));
+  }
+}
+
+template class Fft<float>;
+template class Fft<double>;
+
+}  // namespace voxphys

@@ -1,0 +1,101 @@
+// The FFT's pointwise products, and its copies between points and arrays.
+
+/// Point i is multiplied by factors[i], and by point i of `lane_factors` unless that is null; by
+/// their conjugates if `backward`.
+KERNEL(fft_multiply_points, bool backward, Index count, const Real* factors,
+       const Real* lane_factors, const Real* in, Index in_stride, Real* out, Index out_stride) {
+  const int re = backward ? kLine : 0;
+  const int im = kLine - re;
+  for (Index i = 0; i < count; ++i, in += in_stride, out += out_stride) {
+    UNROLL for (int lane = 0; lane < kLine; lane += kWidth) {
+      Complex x{load(in + re + lane), load(in + im + lane)};
+      x = times(x, factors[2 * i], factors[2 * i + 1]);
+      if (lane_factors != nullptr) {
+        const Real* own = lane_factors + 2 * kLine * i + lane;
+        x = times(x, load(own), load(own + kLine));
+      }
+      store(out + re + lane, x.re);
+      store(out + im + lane, x.im);
+    }
+  }
+}
+
+/// Up to a register of the `count` numbers that lie as (re, im) pairs.
+INLINE Complex load_pairs(const Real* from, Index count) {
+  return from_pairs(load_part(from, 2 * count), load_part(from + kWidth, 2 * count - kWidth));
+}
+
+INLINE void store_pairs(Real* to, Index count, Complex x) {
+  const auto [low, high] = to_pairs(x.re, x.im);
+  store_part(to, 2 * count, low);
+  store_part(to + kWidth, 2 * count - kWidth, high);
+}
+
+/// out = scale in factors, or with the conjugate factors if `backward`. All are (re, im) pairs.
+KERNEL(fft_multiply_pairs, bool backward, Index count, const Real* factors, Real scale,
+       const Real* in, Real* out) {
+  for (Index i = 0; i < count; i += kWidth) {
+    const Complex factor = load_pairs(factors + 2 * i, count - i) * scale;
+    const Complex x = load_pairs(in + 2 * i, count - i);
+    store_pairs(out + 2 * i, count - i, times(x, factor.re, backward ? -factor.im : factor.im));
+  }
+}
+
+/// The hardware does not prefetch across rows that are pages apart.
+constexpr Index kRowsAhead = 12;
+
+/// Copies `width` columns of pairs into blocks of `count` points, with a column in each lane.
+KERNEL(fft_split_columns, const Real* rows, Index row_stride, Index count, Index width, bool far,
+       Real* blocks, Index block_stride) {
+  for (Index i = 0; i < count; ++i, rows += row_stride) {
+    Real* point = blocks + 2 * kLine * i;
+    for (Index first = 0; first < width; first += kLine, point += block_stride) {
+      if (far) {
+        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first);
+        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first + kLine);
+      }
+      UNROLL for (int lane = 0; lane < kLine; lane += kWidth) {
+        const Complex x = load_pairs(rows + 2 * (first + lane), width - first - lane);
+        store(point + lane, x.re);
+        store(point + kLine + lane, x.im);
+      }
+    }
+  }
+}
+
+KERNEL(fft_join_columns, const Real* blocks, Index block_stride, Index count, Index width, bool far,
+       Real scale, Real* rows, Index row_stride) {
+  for (Index i = 0; i < count; ++i, rows += row_stride) {
+    const Real* point = blocks + 2 * kLine * i;
+    for (Index first = 0; first < width; first += kLine, point += block_stride) {
+      if (far) {
+        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first, 1);
+        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first + kLine, 1);
+      }
+      UNROLL for (int lane = 0; lane < kLine; lane += kWidth) {
+        const Complex x{load(point + lane), load(point + kLine + lane)};
+        store_pairs(rows + 2 * (first + lane), width - first - lane, x * scale);
+      }
+    }
+  }
+}
+
+KERNEL(fft_to_lanes, const Real* rows, Index row_stride, Index lines, Index count, Real* lanes,
+       Index lane_stride) {
+  for (Index line = 0; line < kLine; line += kWidth) {
+    for (Index i = 0; i < count; i += kWidth) {
+      transpose_tile(rows + line * row_stride + i, row_stride, lines - line, count - i, 1, true,
+                     lanes + i * lane_stride + line, lane_stride);
+    }
+  }
+}
+
+KERNEL(fft_from_lanes, const Real* lanes, Index lane_stride, Index lines, Index count, Real scale,
+       Real* rows, Index row_stride) {
+  for (Index line = 0; line < lines; line += kWidth) {
+    for (Index i = 0; i < count; i += kWidth) {
+      transpose_tile(lanes + i * lane_stride + line, lane_stride, count - i, lines - line, scale,
+                     false, rows + line * row_stride + i, row_stride);
+    }
+  }
+}
