@@ -48,6 +48,10 @@ INLINE uint as_uint(float value) {
   return __float_as_uint(value);
 }
 
+INLINE uint count_bits(uint bits) {
+  return __popc(bits);
+}
+
 INLINE void add_atomically(Real* sum, Real value) {
   atomicAdd(sum, value);
 }

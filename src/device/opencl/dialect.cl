@@ -29,6 +29,7 @@ typedef uint RealBits;
 // OpenCL C 1.2 does not promise variadic macros, so the build has rewritten each KERNEL(name, ...)
 // as KERNEL_HEAD name(LOCAL Real* shared, ...).
 
+#define count_bits popcount
 #define vec3(x, y, z) ((Vec3)((Real)(x), (Real)(y), (Real)(z)))
 
 INLINE void add_atomically(volatile LOCAL Real* sum, Real value) {
