@@ -58,6 +58,21 @@ struct LatticeOpening {
   /// Outward, of length 1.
   Vector3 normal;
   Drive drive;
+
+  /// The outflow along one link at unit speed.
+  double link_area(int direction) const {
+    const auto& c = kVelocities[direction];
+    const double outward = c[0] * normal[0] + c[1] * normal[1] + c[2] * normal[2];
+    return 6 * lattice_weight(direction) * std::max(outward, 0.0);
+  }
+};
+
+/// Means over some steps.
+struct OpeningReading {
+  /// Outward, and exact: the mass that crossed.
+  double flow = 0;
+  /// In the cells at the opening.
+  double pressure = 0;
 };
 
 /// What lies past the two faces of the box across one axis.

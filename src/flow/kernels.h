@@ -40,10 +40,10 @@ KERNEL(step_cells, uint batches, STORE_PARAMETERS, struct Physics physics, GLOBA
 
 /// Follows a step. Openings are walls that move outward at a speed: a given one, or one that lets
 /// the sound wave which leaves meet the given pressure. Fluid that flows back in has that as its
-/// total pressure. Each cell has a weight for every direction: twice the equilibrium's term for a
-/// unit speed. `tallies` add up each cell's outflow and mass.
+/// total pressure. A port's outflow is its weight times that speed, plus its shift.
+/// `tallies` add up each cell's outflow and mass.
 KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningCell* cells,
-       GLOBAL const Real* weights, GLOBAL const Real* openings, Real progress,
+       GLOBAL const Real* weights, GLOBAL const Real* shifts, GLOBAL const Real* openings, Real progress,
        GLOBAL Real* tallies) {
   const struct Store store = STORE;
   EACH_ITEM(i, count) {
@@ -73,7 +73,8 @@ KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningC
     }
     Real outflow = 0;
     UNROLL for (int port = 1; port <= kPorts; ++port) {
-      const Real taken = weights[(size_t)i * kPorts + port - 1] * speed;
+      const size_t link = (size_t)i * kPorts + port - 1;
+      const Real taken = weights[link] * speed + shifts[link];
       if (own.ports >> port & 1) *places[port] = f[port] - taken;
       outflow += taken;
     }

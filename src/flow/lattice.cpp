@@ -6,7 +6,7 @@
 #include "core/error.hpp"
 #include "core/threads.hpp"
 #include "device/engine.hpp"
-#include "flow/plan.hpp"
+#include "flow/opening_ports.hpp"
 
 namespace voxphys {
 
@@ -77,40 +77,20 @@ struct Lattice::State {
         numbers(domain.fluid),
         plan(make_plan(domain, numbers, among.rank(), among.size())),
         physics(physics_of(fluid, law)),
-        openings(domain.openings),
-        drives(openings.size()),
+        openings(domain.openings, plan, engine, among),
         blocks(engine.share(plan.blocks)),
         links(engine.allocate_reals(plan.link_values)),
         walls(engine.allocate_reals(plan.wall_values)),
         cuts(engine.share(plan.cuts)),
         law_table(engine.upload(law.table())),
-        opening_cells(engine.share(plan.opening_cells)),
-        opening_weights(engine.share(plan.opening_weights)),
-        opening_values(engine.allocate_reals(openings.size() * kOpeningValues)),
-        tallies(engine.allocate_reals(2 * plan.opening_cells.size())),
         places(engine.share(plan.post.places)),
         sources(engine.share(plan.post.sources)),
         post(engine.allocate_reals(plan.post.places.size() + plan.post.halo.received())),
         leaks(ranks.reduced(static_cast<double>(plan.cuts.size())) > 0) {
-    const bool on_cpu = device.info().backend == Backend::kCpu;
     batches = plan.blocks.size() * kBlockCells / (on_cpu ? kBatchCells : 1);
     groups = engine.groups_for(plan.blocks.size() * kBlockCells);
     findings = engine.allocate_reals(std::size_t{groups} * kSurveyValues);
     engine.run("clear_cells", groups, 0, with_store(batches));
-    measure_openings();
-  }
-
-  void measure_openings() {
-    unit_flows.resize(openings.size());
-    opening_counts.resize(openings.size());
-    for (std::size_t i = 0; i < plan.opening_cells.size(); ++i) {
-      const auto weights = plan.opening_weights.begin() + static_cast<std::ptrdiff_t>(i * kPorts);
-      unit_flows[plan.opening_cells[i].opening] += std::accumulate(weights, weights + kPorts, 0.0);
-      opening_counts[plan.opening_cells[i].opening] += 1;
-    }
-    for (auto* sums : {&unit_flows, &opening_counts, &plan.opening_areas}) {
-      ranks.reduce(*sums, Reduction::kSum);
-    }
   }
 
   /// `steps` says which way round opposite ports' arrays lie.
@@ -122,18 +102,15 @@ struct Lattice::State {
     return engine.arguments(count, arrays, blocks, links, walls, cuts);
   }
 
-  template <class... Values>
-  void run_on_cells(std::string_view kernel, std::size_t count, const Values&... values) {
-    // These kernels take long for each cell, so the CPU's groups are short.
-    const bool on_cpu = device.info().backend == Backend::kCpu;
-    engine.run(kernel, on_cpu ? (count + 255) / 256 : engine.groups_for(count), 0,
-               with_store(count).with(values...));
+  /// For kernels that take long for each cell, so the CPU's groups are short.
+  void run_on_cells(std::string_view kernel, std::uint32_t count, const Arguments& arguments) {
+    engine.run(kernel, on_cpu ? (count + 255) / 256 : engine.groups_for(count), 0, arguments);
   }
 
   void step(double progress) {
     engine.run("step_cells", groups, 0, with_store(batches).with(Reals{physics}, law_table));
-    run_on_cells("pass_openings", plan.opening_cells.size(), opening_cells, opening_weights,
-                 opening_values, progress, tallies);
+    const std::size_t count = plan.opening_cells.size();
+    run_on_cells("pass_openings", count, openings.extend(with_store(count), progress));
     deliver_post();
     ++steps;
   }
@@ -148,39 +125,6 @@ struct Lattice::State {
       device.write(post, count * sizeof(float), bytes_of(incoming));
     }
     engine.run_each("receive_ports", count, places, walls, post, sources);
-  }
-
-  void set_drives(std::span<const double> next) {
-    std::vector<double> values;
-    for (std::size_t k = 0; k < openings.size(); ++k) {
-      const auto& [normal, drive] = openings[k];
-      const bool by_pressure = drive == Drive::kPressure;
-      const double scale = by_pressure ? 1 : unit_flows[k] > 0 ? 1 / unit_flows[k] : 0;
-      values.insert(values.end(), {normal[0], normal[1], normal[2], by_pressure ? 1.0 : 0.0,
-                                   scale * drives[k], scale * next[k]});
-      drives[k] = next[k];
-    }
-    if (!values.empty()) engine.write(opening_values, 0, values);
-  }
-
-  /// Runs steps `from` to `to` of `total`, and adds to each opening's outflow and mass.
-  void run_steps(std::int64_t from, std::int64_t to, std::int64_t total, std::span<double> sums) {
-    std::vector<float> tally(2 * plan.opening_cells.size());
-    if (!tally.empty()) device.write(tallies, 0, bytes_of(tally));
-    for (std::int64_t i = from; i < to; ++i) {
-      step(static_cast<double>(i + 1) / static_cast<double>(total));
-    }
-    if (openings.empty()) return;
-    if (!tally.empty()) device.read(tallies, 0, bytes_of(tally));
-    std::vector<double> added(sums.size());
-    for (std::size_t i = 0; i < tally.size(); ++i) {
-      added[std::size_t{2} * plan.opening_cells[i / 2].opening + i % 2] += tally[i];
-    }
-    ranks.reduce(added, Reduction::kSum);
-    for (std::size_t i = 0; i < sums.size(); ++i) {
-      sums[i] += added[i];
-      if (i % 2 == 0) expected_mass -= added[i];
-    }
   }
 
   /// Sums over all ranks, up to kPeakSquare, and then this rank's peak and its group.
@@ -215,7 +159,8 @@ struct Lattice::State {
     Array<float> values(cells.size() * kDirections);
     if (cells.empty()) return values;
     const Buffer room = engine.allocate_reals(values.size());
-    run_on_cells("read_cells", cells.size(), engine.share(cells), std::uint32_t{mixed}, room);
+    const Buffer list = engine.share(cells);
+    run_on_cells("read_cells", cells.size(), with_store(cells.size()).with(list, std::uint32_t{mixed}, room));
     device.read(room, 0, bytes_of(values));
     return values;
   }
@@ -245,13 +190,12 @@ struct Lattice::State {
   Plan plan;
   /// The last value is the source.
   std::array<double, 8> physics;
-  std::vector<LatticeOpening> openings;
-  std::vector<double> drives, unit_flows, opening_counts;
+  OpeningPorts openings;
   Buffer blocks, links, walls, cuts, law_table;
-  Buffer opening_cells, opening_weights, opening_values, tallies;
   Buffer places, sources, post, findings;
   std::vector<float> outgoing;
   bool leaks;
+  bool on_cpu = device.info().backend == Backend::kCpu;
   std::uint32_t batches = 0, groups = 0;
   std::int64_t steps = 0;
   /// What the cells would hold if the source made up for the walls exactly.
@@ -281,27 +225,41 @@ std::int64_t Lattice::steps() const {
 }
 
 double Lattice::opening_area(int opening) const {
-  return state_->plan.opening_areas.at(opening);
+  return state_->openings.area(opening);
 }
 
 std::vector<OpeningReading> Lattice::advance(std::int64_t steps, std::span<const double> drives) {
   State& state = *state_;
-  if (drives.size() != state.openings.size()) throw std::logic_error("each opening needs a drive");
-  state.set_drives(drives);
-  std::vector<double> sums(2 * drives.size());
-  for (std::int64_t done = 0; done < steps;) {
-    const std::int64_t next = std::min(steps, done + kLeakSteps - state.steps % kLeakSteps);
-    state.run_steps(done, next, steps, sums);
-    if (state.leaks && state.steps % kLeakSteps == 0) state.make_up_for_leaks();
-    done = next;
+  state.openings.ramp_to(drives);
+  std::vector<OpeningReading> means(drives.size());
+  const auto count = static_cast<double>(steps);
+  for (std::int64_t done = 1; done <= steps; ++done) {
+    state.step(static_cast<double>(done) / count);
+    const bool due = state.steps % kLeakSteps == 0;
+    if (!due && done < steps) continue;
+    const std::vector<OpeningReading> sums = state.openings.take_sums();
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      means[k].flow += sums[k].flow / count;
+      means[k].pressure += sums[k].pressure / count;
+      state.expected_mass -= sums[k].flow;
+    }
+    if (due && state.leaks) state.make_up_for_leaks();
   }
-  std::vector<OpeningReading> readings;
-  const auto count = static_cast<double>(std::max<std::int64_t>(steps, 1));
-  for (std::size_t k = 0; k < drives.size(); ++k) {
-    readings.push_back(
-        {sums[2 * k] / count, sums[2 * k + 1] / (3 * count * std::max(state.opening_counts[k], 1.0))});
-  }
-  return readings;
+  return means;
+}
+
+std::vector<OpeningLink> Lattice::opening_links() const {
+  const Plan& plan = state_->plan;
+  std::vector<OpeningLink> links;
+  state_->openings.each_port([&](std::size_t i, int port) {
+    const OpeningCell& own = plan.opening_cells[i];
+    links.push_back({cells().voxel(plan.first_cell + own.cell), port, static_cast<int>(own.opening)});
+  });
+  return links;
+}
+
+void Lattice::reshape_profiles(std::span<const float> speeds) {
+  state_->openings.reshape(speeds);
 }
 
 Survey Lattice::survey() {
@@ -313,9 +271,8 @@ Survey Lattice::survey() {
     // The CPU divides the batches evenly, and a GPU gives each thread one.
     const std::uint64_t group = sums[kSurveyValues];
     const std::uint64_t items = state.device.group_items();
-    const bool on_cpu = state.device.info().backend == Backend::kCpu;
     const std::uint64_t first =
-        on_cpu ? state.batches * group / state.groups * kBatchCells : group * items;
+        state.on_cpu ? state.batches * group / state.groups * kBatchCells : group * items;
     std::vector<std::uint32_t> cells(std::min(items, state.plan.cells - first));
     std::iota(cells.begin(), cells.end(), first);
     const Array<float> values = state.read_cells(cells, true);
@@ -378,13 +335,14 @@ void Lattice::set_populations(std::int64_t first, std::span<const float> values)
   if (own == end) return;
   const auto part =
       values.subspan((state.plan.first_cell + own - first) * kDirections, (end - own) * kDirections);
-  state.run_on_cells("write_cells", end - own, static_cast<std::uint32_t>(own),
-                     state.engine.share(part));
+  const Buffer given = state.engine.share(part);
+  state.run_on_cells("write_cells", end - own,
+                     state.with_store(end - own).with(static_cast<std::uint32_t>(own), given));
   state.device.finish();
 }
 
 std::vector<double> Lattice::clock() const {
-  std::vector<double> clock = state_->drives;
+  std::vector<double> clock = state_->openings.drives();
   clock.insert(clock.end(),
                {static_cast<double>(state_->steps), state_->physics.back(), state_->expected_mass});
   return clock;
@@ -392,9 +350,9 @@ std::vector<double> Lattice::clock() const {
 
 void Lattice::set_clock(std::span<const double> clock) {
   State& state = *state_;
-  const std::size_t openings = state.drives.size();
+  const std::size_t openings = state.openings.drives().size();
   if (clock.size() != openings + 3) throw InputError("the saved flow has other openings");
-  std::ranges::copy(clock.first(openings), state.drives.begin());
+  std::ranges::copy(clock.first(openings), state.openings.drives().begin());
   state.steps = static_cast<std::int64_t>(clock[openings]);
   state.physics.back() = clock[openings + 1];
   state.expected_mass = clock[openings + 2];

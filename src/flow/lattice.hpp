@@ -20,12 +20,11 @@ struct CellState {
   std::array<float, 6> stress;
 };
 
-/// Means over some steps.
-struct OpeningReading {
-  /// Outward, and exact: the mass that crossed.
-  double flow = 0;
-  /// In the cells at the opening.
-  double pressure = 0;
+/// A link that passes through an opening.
+struct OpeningLink {
+  Index3 cell;
+  int direction;
+  int opening;
 };
 
 /// Over all cells of all ranks.
@@ -62,6 +61,13 @@ class Lattice {
   /// to its entry in `drives`. The mass that interpolated walls lose goes back into all cells
   /// alike.
   std::vector<OpeningReading> advance(std::int64_t steps, std::span<const double> drives = {});
+
+  /// Those of this rank.
+  std::vector<OpeningLink> opening_links() const;
+  /// From now on each of those has this outward speed on top of its profile's. Their net flow is
+  /// taken off in the shape of the profile, so an opening's flow stays as given. A restart does not
+  /// keep them.
+  void reshape_profiles(std::span<const float> speeds);
 
   /// Costs half a step.
   Survey survey();

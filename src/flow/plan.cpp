@@ -84,7 +84,6 @@ struct Chunk {
   std::vector<Joint> joints;
   std::vector<OpeningCell> opening_cells;
   std::vector<float> opening_weights;
-  std::vector<double> opening_areas;
 };
 
 class Planner {
@@ -105,7 +104,7 @@ class Planner {
   std::int64_t count() const { return count_; }
 
   Chunk fill(std::span<Block> blocks, std::int64_t first_cell) const {
-    Chunk chunk{.opening_areas = std::vector<double>(domain_.openings.size())};
+    Chunk chunk;
     CellWalk walk(domain_.fluid, numbers_.voxel(first_ + first_cell));
     for (Block& block : blocks) {
       std::array<Index3, kBlockCells> cells;
@@ -206,19 +205,14 @@ class Planner {
 
   void add_opening_cell(std::int64_t own, int opening,
                         const std::array<Crossing, kDirections>& crossings, Chunk& chunk) const {
-    const auto& [normal, drive] = domain_.openings.at(opening);
+    const LatticeOpening& own_opening = domain_.openings.at(opening);
     std::uint32_t ports = 0;
     for (int port = 1; port <= kPorts; ++port) {
-      double weight = 0;
-      if (crossings[port].opening == opening) {
-        const auto& c = kVelocities[port];
-        const double outward = c[0] * normal[0] + c[1] * normal[1] + c[2] * normal[2];
-        weight = 6 * lattice_weight(port) * std::max(outward, 0.0);
-        chunk.opening_areas[opening] += weight;
-        if (drive == Drive::kFlow) weight *= crossings[port].profile;
-        ports |= 1U << port;
-      }
-      chunk.opening_weights.push_back(static_cast<float>(weight));
+      const bool passes = crossings[port].opening == opening;
+      const double profile = own_opening.drive == Drive::kFlow ? crossings[port].profile : 1;
+      chunk.opening_weights.push_back(
+          passes ? static_cast<float>(own_opening.link_area(port) * profile) : 0);
+      if (passes) ports |= 1U << port;
     }
     chunk.opening_cells.push_back(
         {static_cast<std::uint32_t>(own), static_cast<std::uint32_t>(opening), ports});
@@ -284,7 +278,6 @@ Plan make_plan(const FlowDomain& domain, const CellNumbers& numbers, int rank, i
 
   std::array<std::uint32_t, kPorts> links{};
   std::vector<Joint> joints;
-  plan.opening_areas.resize(domain.openings.size());
   for (std::size_t c = 0; c < chunks.size(); ++c) {
     Chunk chunk = std::move(chunks[c]);
     for (Block& block : blocks_of(c)) {
@@ -298,9 +291,6 @@ Plan make_plan(const FlowDomain& domain, const CellNumbers& numbers, int rank, i
     append(joints, chunk.joints);
     append(plan.opening_cells, chunk.opening_cells);
     append(plan.opening_weights, chunk.opening_weights);
-    for (std::size_t k = 0; k < domain.openings.size(); ++k) {
-      plan.opening_areas[k] += chunk.opening_areas[k];
-    }
   }
   require_fewer(plan.wall_values, UINT32_MAX - kVectorRoom, "links to walls");
   plan.wall_values += kVectorRoom;

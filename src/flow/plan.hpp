@@ -38,8 +38,6 @@ struct Plan {
   std::vector<OpeningCell> opening_cells;
   /// For each of those, kPorts weights: the outflow through the port at unit speed.
   std::vector<float> opening_weights;
-  /// Each opening's outflow at unit speed, without its profile.
-  std::vector<double> opening_areas;
   Post post;
 };
 
