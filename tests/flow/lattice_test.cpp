@@ -3,9 +3,9 @@
 #include <numbers>
 #include <numeric>
 
-#include "flow/lattice_twin.hpp"
 #include "devices.hpp"
-#include "random_mask.hpp"
+#include "flow/lattice_twin.hpp"
+#include "twin.hpp"
 
 namespace voxphys {
 namespace {
@@ -20,27 +20,25 @@ class Flow : public testing::TestWithParam<DeviceInfo> {
     return lattice.sample(numbers);
   }
 
-  /// Both start from random populations. `flow` is that of the only opening, if there is one.
+  /// Both start from random populations, or from rest if walls are interpolated. `flow` is that of
+  /// the only opening, if there is one.
   void expect_twin(const FlowDomain& domain, const Fluid& fluid, double flow = 0,
                    double tolerance = 2e-7) {
     constexpr int kSteps = 5;
     Lattice lattice(domain, fluid, *device_, ranks_);
     twin::PlainLattice plain(domain, fluid);
     std::mt19937 random(5);
-    Array<float> start(lattice.cells().count() * kDirections);
-    for (float& value : start) value = std::uniform_real_distribution(-3e-3F, 3e-3F)(random);
-    lattice.set_populations(0, start);
-    // A step takes the populations to where the twin has them, past the walls' interpolation.
-    lattice.advance(0, std::vector<double>(domain.openings.size(), flow));
-    for (std::int64_t i = 0; i < lattice.cells().count(); ++i) {
-      const Index3 cell = lattice.cells().voxel(i);
-      auto& f = plain.cells[{cell[2], cell[1], cell[0]}];
-      std::copy_n(&start[i * kDirections], kDirections, f.begin());
-      if (domain.crossing) f = {};
+    Array<float> start(lattice.cells().count() * kDirections, 0);
+    for (std::size_t i = 0; i < start.size(); ++i) {
+      if (!domain.crossing) start[i] = std::uniform_real_distribution(-3e-3F, 3e-3F)(random);
+      const Index3 cell = lattice.cells().voxel(static_cast<std::int64_t>(i / kDirections));
+      plain.cells[{cell[2], cell[1], cell[0]}][i % kDirections] = start[i];
     }
-    if (domain.crossing) lattice.set_populations(0, Array<float>(start.size(), 0));
+    lattice.set_populations(0, start);
+    lattice.advance(0, std::vector<double>(domain.openings.size(), flow));
     const double speed = flow == 0 ? 0 : flow / lattice.opening_area(0);
-    const auto readings = lattice.advance(kSteps, std::vector<double>(domain.openings.size(), flow));
+    const auto readings =
+        lattice.advance(kSteps, std::vector<double>(domain.openings.size(), flow));
     for (const OpeningReading& reading : readings) EXPECT_NEAR(reading.flow, flow, 1e-5);
     for (int step = 0; step < kSteps; ++step) plain.step(speed);
 

@@ -1,6 +1,7 @@
 // D3Q19 as the textbooks give it: a full box, two copies, double precision.
 #pragma once
 
+#include <cmath>
 #include <map>
 
 #include "flow/lattice.hpp"

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "bone/solver.hpp"
+#include "devices.hpp"
 #include "grid/hierarchy.hpp"
 #include "twin.hpp"
 
@@ -14,28 +15,9 @@ namespace voxphys {
 using Values = std::vector<double>;
 using Target = std::tuple<DeviceInfo, Precision>;
 
-/// Every instruction set, and the first device of each other back end that has one.
-inline std::vector<DeviceInfo> find_devices() {
-  std::vector<DeviceInfo> devices = list_devices(Backend::kCpu);
-  for (const Backend backend : {Backend::kOpenCl, Backend::kCuda}) {
-    try {
-      devices.push_back(list_devices(backend).front());
-    } catch (const ResourceError& error) {
-      fmt::print("{} is not tested: {}\n", backend_name(backend), error.what());
-    }
-  }
-  return devices;
-}
-
-inline const std::vector<DeviceInfo>& all_devices() {
-  static const std::vector<DeviceInfo> kDevices = find_devices();
-  return kDevices;
-}
-
 inline std::string target_name(const testing::TestParamInfo<Target>& info) {
   const auto& [device, precision] = info.param;
-  return (device.backend == Backend::kCpu ? device.name : backend_name(device.backend)) +
-         (precision == Precision::kSingle ? "_single" : "_double");
+  return device_name(device) + (precision == Precision::kSingle ? "_single" : "_double");
 }
 
 class Kernels : public testing::TestWithParam<Target> {
