@@ -21,11 +21,29 @@ struct Surface {
     const auto [a, b, c] = corners(triangle);
     return 0.5 * cross(b - a, c - a);
   }
+  /// Zero for a triangle without area.
+  Vector3 normal(const Triangle& triangle) const {
+    const Vector3 area = area_vector(triangle);
+    return length(area) > 0 ? normalised(area) : Vector3{};
+  }
   Vector3 centre(const Triangle& triangle) const {
     const auto [a, b, c] = corners(triangle);
     return (1.0 / 3) * (a + b + c);
   }
 };
+
+/// The distances at which a ray meets the surface, nearest first. It tries every triangle.
+std::vector<double> ray_hits(const Surface& surface, const Vector3& from, const Vector3& way);
+
+/// Twice the volume over the area, which is the radius of a long tube. The surface is closed, and
+/// faces outwards.
+double mean_radius(const Surface& surface);
+
+/// Two unit vectors at right angles to a third and to each other.
+std::array<Vector3, 2> across(const Vector3& axis);
+
+/// Such as "(1.5, -20, 3)".
+std::string point_text(const Vector3& point);
 
 /// The box around some points.
 struct Bounds {

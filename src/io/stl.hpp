@@ -1,0 +1,18 @@
+// STL files, binary or text. They state no unit.
+#pragma once
+
+#include "image/surface.hpp"
+#include "io/bytes.hpp"
+
+namespace voxphys {
+
+/// By its name, or else by its content.
+bool is_stl(const Path& path);
+
+/// Corners with equal coordinates become one point. Points and triangles keep the file's order.
+Surface read_stl(const Path& path);
+
+/// Binary.
+void write_stl(const Path& path, const Surface& surface);
+
+}  // namespace voxphys
