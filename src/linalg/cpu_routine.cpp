@@ -1,7 +1,10 @@
 #include "linalg/cpu_routine.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
+#include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "device/device.hpp"
 
@@ -18,11 +21,21 @@ std::string_view instruction_set(std::string_view wish) {
   throw ResourceError("this processor has no instruction set {}, only {}", wish, names);
 }
 
+constexpr std::size_t kMostKept = std::size_t{64} << 20;
+
 /// Workspaces end in the reverse order of their start, so each depth finds its own block again.
 thread_local std::vector<Array<std::byte>> spare_blocks;
 thread_local bool in_task = false;
 
 }  // namespace
+
+Index second_level_cache_bytes() {
+#ifdef _SC_LEVEL2_CACHE_SIZE
+  static const Index kBytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  if (kBytes > 0) return std::clamp<Index>(kBytes, 256 << 10, 2 << 20);
+#endif
+  return 1 << 20;
+}
 
 CpuRoutine::CpuRoutine(const Program& program, Precision precision, std::string_view name,
                        const KernelOptions& options) {
@@ -45,11 +58,13 @@ Workspace::Workspace(std::size_t bytes) {
     block_ = std::move(spare_blocks.back());
     spare_blocks.pop_back();
   }
+  if (bytes > kMostKept) {
+    require_memory(bytes, "The kernel's work array", "Use a smaller size, or single precision.");
+  }
   if (block_.size() < bytes) block_ = Array<std::byte>(bytes);
 }
 
 Workspace::~Workspace() {
-  constexpr std::size_t kMostKept = std::size_t{64} << 20;
   std::size_t kept = block_.size();
   for (const auto& block : spare_blocks) kept += block.size();
   if (kept <= kMostKept) spare_blocks.push_back(std::move(block_));

@@ -13,6 +13,12 @@ template <class Real>
 constexpr Precision kPrecisionOf =
     sizeof(Real) == sizeof(float) ? Precision::kSingle : Precision::kDouble;
 
+/// The kernels of the dense and the sparse product, and of the stencil.
+const Program& algebra_program();
+
+/// Of one core, or a common size where the system does not tell.
+Index second_level_cache_bytes();
+
 /// A kernel that runs as one group on the calling thread. Any number of threads may call it.
 class CpuRoutine {
  public:

@@ -5,3 +5,7 @@ voxphys_program(sparse
 voxphys_program(fft CPU_ONLY
   linalg/vector_moves.h linalg/fft_pass.h linalg/fft_butterflies.h linalg/fft_passes.h
   linalg/fft_moves.h)
+
+voxphys_program(algebra CPU_ONLY
+  linalg/vector_moves.h linalg/gemm_kernels.h linalg/csr_kernels.h linalg/stencil_tile.h
+  linalg/stencil_kernels.h)

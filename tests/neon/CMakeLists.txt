@@ -19,7 +19,7 @@ file(GLOB sources ${src}/core/*.cpp ${src}/device/*.cpp ${src}/device/cpu/*.cpp
      ${src}/device/opencl/*.cpp ${src}/grid/*.cpp ${src}/linalg/*.cpp)
 add_executable(voxphys ${sources} ${src}/comm/halo.cpp ${src}/image/mask.cpp ${src}/image/slabs.cpp
   ${src}/bone/elasticity.cpp ${src}/bone/solver.cpp ../linalg/kernels_test.cpp
-  ../linalg/sliced_test.cpp ../linalg/fft_test.cpp
+  ../linalg/sliced_test.cpp ../linalg/fft_test.cpp ../linalg/algebra_test.cpp
   ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
 set_target_properties(voxphys PROPERTIES OUTPUT_NAME test_neon)
 include(${src}/device/program.cmake)

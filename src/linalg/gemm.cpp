@@ -1,0 +1,85 @@
+#include "linalg/gemm.hpp"
+
+#include "core/threads.hpp"
+#include "linalg/cpu_routine.hpp"
+
+namespace voxphys {
+namespace {
+
+/// The size of the fewest equal parts of at most `most`, as a multiple of `unit`.
+Index even_part(Index count, Index most, Index unit) {
+  return parts_of(parts_of(count, parts_of(count, most)), unit) * unit;
+}
+
+/// Multiples of every instruction set's tile in registers.
+constexpr Index kRowUnit = 24;
+constexpr Index kColumnUnitBytes = 192;
+
+}  // namespace
+
+GemmBlocking gemm_blocking(Index rows, Index depth, Index columns, Index real_bytes) {
+  constexpr Index kMostDepth = 384;
+  constexpr Index kMostRows = 4096;
+  // Fewer multiply-adds are not worth another thread.
+  constexpr double kLeastShare = 4e5;
+  const Index unit = kColumnUnitBytes / real_bytes;
+  const Index widest = second_level_cache_bytes() * 9 / 16 / kMostDepth / kColumnUnitBytes * unit;
+  const auto threads = static_cast<Index>(
+      std::clamp<double>(1.0 * rows * depth * columns / kLeastShare, 1, thread_count()));
+  // Each thread gets as many blocks as the others. Cutting columns repeats no packing, so rows are
+  // cut only where columns would get narrow.
+  Index across = parts_of(columns, widest);
+  Index down = parts_of(rows, kMostRows);
+  while (across * down % threads != 0 && across * down < 8 * threads) {
+    ++(columns / (across + 1) >= std::min(widest / 2, rows / down) ? across : down);
+  }
+  const Index line = 64 / real_bytes;
+  return {parts_of(parts_of(rows, down), kRowUnit) * kRowUnit, even_part(depth, kMostDepth, 16),
+          parts_of(parts_of(columns, across), line) * line};
+}
+
+template <class Real>
+void gemm(Real alpha, MatrixView<const Real> a, MatrixView<const Real> b, Real beta,
+          MatrixView<Real> c, const KernelOptions& options) {
+  if (a.columns != b.rows || c.rows != a.rows || c.columns != b.columns) {
+    throw InputError("the product of {} x {} and {} x {} is not {} x {}", a.rows, a.columns, b.rows,
+                     b.columns, c.rows, c.columns);
+  }
+  if (c.rows == 0 || c.columns == 0) return;
+  if (c.column_stride != 1 && c.columns > 1) {
+    if (c.row_stride != 1 && c.rows > 1) {
+      throw InputError("the rows or the columns of a product must be contiguous");
+    }
+    return gemm(alpha, b.transposed(), a.transposed(), beta, c.transposed(), options);
+  }
+  const CpuRoutine pack(algebra_program(), kPrecisionOf<Real>, "gemm_pack", options);
+  const CpuRoutine multiply(algebra_program(), kPrecisionOf<Real>, "gemm_block", options);
+  // An empty sum takes one block, which scales c.
+  const Index terms = std::max<Index>(a.columns, 1);
+  const GemmBlocking block = gemm_blocking(c.rows, terms, c.columns, sizeof(Real));
+  const Index across = parts_of(c.columns, block.columns);
+  const bool threaded = 1.0 * c.rows * c.columns * terms > 8e5;
+  run_tasks(across * parts_of(c.rows, block.rows), threaded, options.monitor, [&](Index task) {
+    const Index row = task / across * block.rows;
+    const Index column = task % across * block.columns;
+    const Index columns = std::min(block.columns, c.columns - column);
+    Workspace space((block.depth * block.columns + 8 * (block.depth + 32)) * sizeof(Real));
+    Real* packed = space.as<Real>();
+    for (Index k = 0; k < terms; k += block.depth) {
+      const Index depth = std::min(block.depth, a.columns - k);
+      pack(b.data + k * b.row_stride + column * b.column_stride, b.row_stride, b.column_stride,
+           depth, columns, packed);
+      multiply(std::min(block.rows, c.rows - row), depth, columns, alpha,
+               a.data + row * a.row_stride + k * a.column_stride, a.row_stride, a.column_stride,
+               packed, k == 0 ? beta : Real{1}, c.data + row * c.row_stride + column, c.row_stride,
+               packed + block.depth * block.columns);
+    }
+  });
+}
+
+template void gemm(float, MatrixView<const float>, MatrixView<const float>, float,
+                   MatrixView<float>, const KernelOptions&);
+template void gemm(double, MatrixView<const double>, MatrixView<const double>, double,
+                   MatrixView<double>, const KernelOptions&);
+
+}  // namespace voxphys

@@ -1,0 +1,13 @@
+// The record that the stencil's planner and its kernel both read.
+
+/// One tile's trip through memory. Triples are x, y, z.
+struct StencilTile {
+  std::int64_t shape[3];
+  /// The points that it writes. begin[0] is a multiple of a cache line's points.
+  std::int64_t begin[3], end[3];
+  std::int64_t steps;
+  /// The points along x that it reads, from a multiple of a cache line's points.
+  std::int64_t left, right;
+  /// In Reals, within the queue of 2 steps - 1 planes.
+  std::int64_t row_stride, plane_stride;
+};
