@@ -41,6 +41,16 @@ class Inflater final : public ByteSource {
     while (state_.block_state != ISAL_BLOCK_FINISH) inflate_some(skipped_);
   }
 
+  /// Fills `bytes` unless the file ends first, and gives their count.
+  std::size_t read_on(std::span<std::byte> bytes) {
+    std::size_t count = 0;
+    while (count < bytes.size() &&
+           (state_.block_state != ISAL_BLOCK_FINISH || next_member() < file_->capacity())) {
+      count += inflate_across_members(bytes.subspan(count));
+    }
+    return count;
+  }
+
  private:
   void rewind() {
     position_ = 0;
@@ -53,14 +63,18 @@ class Inflater final : public ByteSource {
     next_input_ = offset;
   }
 
+  std::int64_t next_member() const {
+    return next_input_ - state_.avail_in - state_.read_in_length / 8;
+  }
+
   void fill(std::span<std::byte> bytes) {
-    while (!bytes.empty()) {
-      // bgzip and `cat` make files of several members.
-      if (state_.block_state == ISAL_BLOCK_FINISH) {
-        begin_member(next_input_ - state_.avail_in - state_.read_in_length / 8);
-      }
-      bytes = bytes.subspan(inflate_some(bytes));
-    }
+    while (!bytes.empty()) bytes = bytes.subspan(inflate_across_members(bytes));
+  }
+
+  /// bgzip and `cat` make files of several members.
+  std::size_t inflate_across_members(std::span<std::byte> bytes) {
+    if (state_.block_state == ISAL_BLOCK_FINISH) begin_member(next_member());
+    return inflate_some(bytes);
   }
 
   std::size_t inflate_some(std::span<std::byte> bytes) {
@@ -182,6 +196,25 @@ std::unique_ptr<ByteSource> open_bytes(const Path& path) {
   auto file = std::make_unique<InputFile>(path);
   if (is_gzip(file->head(2))) return inflated(std::move(file));
   return file;
+}
+
+void read_through(const Path& path, std::size_t most,
+                  const std::function<void(std::string_view)>& take) {
+  auto file = std::make_unique<InputFile>(path);
+  if (is_gzip(file->head(2))) {
+    const auto stream = std::make_unique<Inflater>(std::move(file), 0);
+    Array<char> text(std::min<std::size_t>(most, stream->capacity()));
+    while (const std::size_t count = stream->read_on(std::as_writable_bytes(std::span(text)))) {
+      take({text.data(), count});
+    }
+    return;
+  }
+  Array<char> text;
+  for (std::int64_t offset = 0; offset < file->capacity(); offset += std::ssize(text)) {
+    text.resize(std::min<std::size_t>(most, file->capacity() - offset));
+    file->read(offset, std::as_writable_bytes(std::span(text)));
+    take({text.data(), text.size()});
+  }
 }
 
 std::unique_ptr<ByteSink> gzipped(std::unique_ptr<ByteSink> file) {

@@ -1,6 +1,7 @@
 // Deflate streams, on ISA-L.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "io/file.hpp"
@@ -17,6 +18,10 @@ std::unique_ptr<ByteSource> inflated(std::unique_ptr<InputFile> file, std::int64
 
 /// The file's bytes, inflated if it is a gzip file.
 std::unique_ptr<ByteSource> open_bytes(const Path& path);
+
+/// Hands those bytes to `take` in order, up to `most` at a time.
+void read_through(const Path& path, std::size_t most,
+                  const std::function<void(std::string_view)>& take);
 
 /// Appends one gzip member to `file`, compressing each write on all threads.
 std::unique_ptr<ByteSink> gzipped(std::unique_ptr<ByteSink> file);

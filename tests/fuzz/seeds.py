@@ -1,5 +1,6 @@
 """Writes valid inputs for each fuzz target into the folder that is named."""
 
+import gzip
 import sys
 from pathlib import Path
 
@@ -22,6 +23,11 @@ NRRD_EXTRAS = [
 METAIMAGE = "NDims = 3\nDimSize = 1 1 2\nElementType = MET_LONG_LONG\nElementByteOrderMSB = True\n"
 METAIMAGE += "ElementNumberOfChannels = 1\nElementSize = 1 2 3\nPosition = 1e300 2 3\n"
 METAIMAGE += "DistanceUnits = m\nHeaderSize = -1\nElementDataFile = input\n"
+MATRICES = [
+    "coordinate real general\n% note\n2 3 2\n1 1 1.5D+2\n2 3 -inf\n",
+    "coordinate pattern symmetric\r\n3 3 2\r\n2 1\r\n3 3",
+    "array integer skew-symmetric\n3 3\n1\n0\n+3\n",
+]
 
 
 def write_seeds(corpus):
@@ -53,6 +59,10 @@ def write_seeds(corpus):
     for i, extra in enumerate(NRRD_EXTRAS):
         place("nrrd", f"{i}").write_text(f"{NRRD}{extra}\nline\n0123456789")
     place("metaimage", "synonyms").write_text(METAIMAGE)
+    for i, rest in enumerate(MATRICES):
+        data = f"%%MatrixMarket matrix {rest}".encode()
+        place("matrix_market", f"{i}").write_bytes(data)
+        place("matrix_market", f"{i}.gz").write_bytes(gzip.compress(data))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
 #include "io/isq.hpp"
+#include "io/matrix_market.hpp"
 #include "io/metaimage.hpp"
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
@@ -56,12 +57,22 @@ inline void descriptions(std::string_view text, const Path& path) {
   check_geometry(info.geometry);
 }
 
+inline void matrix_market(std::string_view bytes, const Path& path) {
+  std::ofstream(path, std::ios::binary) << bytes;
+  const MatrixMarketFile file(path);
+  if (file.rows() > 1 << 20) return;
+  const CsrMatrix<float> matrix = file.csr<float>();
+  for (const std::int32_t column : matrix.indices) {
+    if (column < 0 || column >= matrix.columns) throw std::logic_error("an entry lies outside");
+  }
+}
+
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
       {"aim", reader(open_aim)},      {"bmp", reader(open_bmp)},
       {"descriptions", descriptions}, {"isq", reader(open_isq)},
       {"nifti", reader(open_nifti)},  {"metaimage", reader(open_metaimage)},
-      {"nrrd", reader(open_nrrd)},
+      {"nrrd", reader(open_nrrd)},    {"matrix_market", matrix_market},
   };
   try {
     kTargets.at(name)(bytes, scratch);
