@@ -16,6 +16,7 @@
 #include "jobs/memory_output.hpp"
 #include "jobs/result_text.hpp"
 #include "jobs/study.hpp"
+#include "kernels.hpp"
 #include "summary.hpp"
 #include "values.hpp"
 
@@ -125,6 +126,7 @@ NB_MODULE(_core, module) {
   nb::register_exception_translator(translate);
   module.attr("version") = std::string(version());
   module.attr("voxel_types") = std::vector<std::string>(kTypeNames.begin(), kTypeNames.end());
+  add_kernels(module);
   module.def("commands", list_commands);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg(), nb::arg());

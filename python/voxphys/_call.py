@@ -24,7 +24,8 @@ def _log(message: bytes) -> None:
     logging.getLogger("voxphys").info("%s", os.fsdecode(message))
 
 
-def _on_main_thread() -> bool:
+def on_main_thread() -> bool:
+    """Only that thread gets signals."""
     return threading.current_thread() is threading.main_thread()
 
 
@@ -68,7 +69,7 @@ class Call:
             if self.command.options[name].reads and isinstance(value, bytes)
         }
         for name, volume in zip(self.scans, volumes, strict=True):
-            checksum = _core.checksum(volume, _on_main_thread())
+            checksum = _core.checksum(volume, on_main_thread())
             stamps[name] = (checksum, volume.voxels.shape, volume.type, volume.placement)
         return stamps
 
@@ -108,7 +109,7 @@ class Call:
             if option.repeats and not study:
                 scans = [settings.pop(option.name)]
         name = self.command.name
-        main = _on_main_thread()
+        main = on_main_thread()
         return _core.run(name, settings, scans, volumes, fields, report, progress, _log, main)
 
 

@@ -17,6 +17,11 @@ class Output(TypedDict):
     placement: tuple[list[float], list[float], list[list[float]]]
     report: bytes
 
+class KernelPlan: ...
+
+class KernelContext:
+    def __init__(self, threads: int, on_main_thread: bool, /) -> None: ...
+
 version: str
 voxel_types: list[str]
 
@@ -33,6 +38,51 @@ def run(
     on_main_thread: bool,
     /,
 ) -> Output: ...
+def gemm(
+    context: KernelContext,
+    alpha: float,
+    a: NDArray[Any],
+    b: NDArray[Any],
+    beta: float,
+    c: NDArray[Any],
+    /,
+) -> None: ...
+def stencil(
+    context: KernelContext,
+    grid: NDArray[Any],
+    centre: float,
+    neighbour: float,
+    steps: int,
+    skew: int,
+    out: NDArray[Any],
+    /,
+) -> None: ...
+def read_matrix_market(
+    context: KernelContext, path: bytes, single: bool, /
+) -> tuple[int, NDArray[np.int64], NDArray[np.int32], NDArray[Any]]: ...
+def plan_fft(
+    context: KernelContext, shape: tuple[int, ...], axis_bits: int, single: bool, /
+) -> KernelPlan: ...
+def plan_sparse(
+    context: KernelContext,
+    columns: int,
+    starts: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    values: NDArray[Any],
+    sliced: bool,
+    /,
+) -> KernelPlan: ...
+def run_plan(
+    context: KernelContext,
+    plan: KernelPlan,
+    x: NDArray[Any],
+    out: NDArray[Any],
+    backward: bool,
+    scale: float,
+    /,
+) -> None: ...
+def address(array: NDArray[Any], /) -> int: ...
+def end_helper_threads() -> None: ...
 def checksum(volume: Volume, on_main_thread: bool, /) -> int: ...
 def read_case(path: bytes, /) -> tuple[str, dict[str, object], list[bytes]]: ...
 def save_json(folder: bytes, overwrite: bool, json: bytes, /) -> None: ...

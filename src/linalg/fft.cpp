@@ -3,6 +3,7 @@
 #include "linalg/fft.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "core/threads.hpp"
@@ -386,19 +387,34 @@ std::unique_ptr<FftAxis<Real>> plan_axis(const Extents& extents, const KernelOpt
 
 template <class Real>
 Fft<Real>::Fft(std::vector<Index> shape, Index batch, const KernelOptions& options) {
-  if (shape.empty() || std::ranges::min(shape) < 1 || batch < 0) {
-    throw InputError("a Fourier transform needs a point or more along each axis");
+  shape.insert(shape.begin(), batch);
+  *this = along(shape, ~std::uint64_t{1}, options);
+}
+
+template <class Real>
+Fft<Real> Fft<Real>::along(const std::vector<Index>& shape, std::uint64_t axes,
+                           const KernelOptions& options) {
+  const int rank = static_cast<int>(shape.size());
+  if (rank > 64 || std::countr_zero(axes) >= rank) {
+    throw InputError("a Fourier transform needs from 1 to 64 axes");
   }
-  if (batch == 0) return;
-  Index outer = batch;
-  for (const Index length : shape) outer *= length;
+  Index outer = 1;
+  for (int axis = 0; axis < rank; outer *= shape[axis++]) {
+    if (shape[axis] < static_cast<Index>(axes >> axis & 1)) {
+      throw InputError("a Fourier transform needs a point or more along each axis");
+    }
+  }
+  Fft fft;
   Index inner = 1;
-  for (auto length = shape.rbegin(); length != shape.rend(); inner *= *length++) {
-    outer /= *length;
-    const bool only_a_copy = axes_.empty() && length + 1 == shape.rend();
-    if (*length > 1 || only_a_copy)
-      axes_.push_back(plan_axis<Real>({outer, *length, inner}, options));
+  for (int axis = rank - 1; axis >= 0 && outer > 0; inner *= shape[axis--]) {
+    outer /= shape[axis];
+    // An axis of one point is only a copy, which another axis may make.
+    const bool needed = shape[axis] > 1 || (fft.axes_.empty() && axis == std::countr_zero(axes));
+    if ((axes >> axis & 1) != 0 && needed) {
+      fft.axes_.push_back(plan_axis<Real>({outer, shape[axis], inner}, options));
+    }
   }
+  return fft;
 }
 
 template <class Real>

@@ -19,11 +19,16 @@ class Fft {
   using Complex = std::complex<Real>;
 
   explicit Fft(std::vector<Index> shape, Index batch = 1, const KernelOptions& options = {});
+  /// A plan for one array, along each axis i for which bit i of `axes` is set.
+  static Fft along(const std::vector<Index>& shape, std::uint64_t axes,
+                   const KernelOptions& options = {});
 
   /// out = scale * transform(in). The two are the same array, or do not overlap.
   void transform(FftDirection direction, const Complex* in, Complex* out, Real scale = 1) const;
 
  private:
+  Fft() = default;
+
   /// The fastest first.
   std::vector<std::shared_ptr<const FftAxis<Real>>> axes_;
 };

@@ -1,0 +1,103 @@
+"""A sparse matrix that is prepared for many products with vectors."""
+
+import os
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from voxphys import _core
+from voxphys import _kernel_arrays as arrays
+from voxphys._errors import InputError
+from voxphys._kernel_arrays import Array, Type
+
+
+def _rows_of(matrix: Any, dtype: Type | None) -> tuple[int, Array, Array, Array]:
+    """The number of columns, and the starts, indices and values of a SciPy matrix's rows."""
+    if not hasattr(matrix, "tocsr") or len(matrix.shape) != 2:
+        raise InputError(
+            "`matrix` must be a SciPy sparse matrix or the path of a Matrix Market file, "
+            f"not {type(matrix).__name__}"
+        )
+    most = np.iinfo(np.int32).max
+    if max(matrix.shape) > most:
+        raise InputError(f"a matrix has at most {most} rows and columns")
+    own_type = arrays.working_type(matrix.dtype)
+    csr = matrix.tocsr()
+    starts = np.array(csr.indptr, np.int64)
+    indices, values = csr.indices[: starts[-1]], csr.data[: starts[-1]]
+    if len(starts) != csr.shape[0] + 1:
+        raise InputError(f"a matrix of {csr.shape[0]} rows has {len(starts)} starts of rows")
+    if indices.itemsize > 4:  # A bad index must stay bad in 32 bits.
+        indices = np.clip(indices, -1, most, out=np.empty(len(indices), np.int32), casting="unsafe")
+    return (
+        csr.shape[1],
+        starts,
+        arrays.converted(indices, np.dtype(np.int32)),
+        arrays.converted(values, own_type if dtype is None else dtype),
+    )
+
+
+class SparseMatrix:
+    """A SciPy sparse matrix or a Matrix Market file, prepared for `matrix @ x`.
+
+    The format "csr" borrows the arrays of a CSR matrix, which must then stay unchanged. "ellpack"
+    is a copy in sliced ELLPACK, and is faster on most matrices. `dtype` is float32 or float64; by
+    default it is the matrix's own, and float64 for a file. SciPy's iterative solvers accept the
+    object as an operator.
+    """
+
+    __module__ = "voxphys.kernels"
+    __array_ufunc__ = None  # So that `x @ matrix` is a plain TypeError.
+
+    def __init__(
+        self,
+        matrix: Any,
+        *,
+        format: Literal["csr", "ellpack"] = "csr",
+        dtype: DTypeLike | None = None,
+        threads: int | None = None,
+    ) -> None:
+        if format not in ("csr", "ellpack"):
+            raise InputError(f"`format` must be csr or ellpack, not {format!r}")
+        wanted = None if dtype is None else np.dtype(dtype)
+        if wanted is not None and wanted not in (arrays.SINGLE, arrays.DOUBLE):
+            raise InputError(f"`dtype` must be float32 or float64, not {wanted}")
+        context = arrays.context(threads)
+        if isinstance(matrix, str | bytes | os.PathLike):
+            rows = _core.read_matrix_market(context, os.fsencode(matrix), wanted == arrays.SINGLE)
+        else:
+            rows = _rows_of(matrix, wanted)
+        columns, starts, _, values = rows
+        self.shape: tuple[int, int] = (len(starts) - 1, columns)
+        self.dtype: Type = values.dtype
+        self.nnz: int = len(values)
+        self.format: str = format
+        self._threads = threads
+        self._plan = _core.plan_sparse(context, *rows, format == "ellpack")
+        self._borrowed = rows[1:] if format == "csr" else ()
+
+    def __repr__(self) -> str:
+        rows, columns = self.shape
+        return f"<SparseMatrix {rows} x {columns}, {self.nnz} of {self.dtype}, {self.format}>"
+
+    def matvec(self, x: ArrayLike, *, out: Array | None = None) -> Array:
+        """The product with a vector of shape (n,) or (n, 1), in the matrix's precision."""
+        x = arrays.as_array("x", x)
+        rows, columns = self.shape
+        if x.shape not in ((columns,), (columns, 1)):
+            raise InputError(f"`x` must be a vector of {columns} values, not of shape {x.shape}")
+        arrays.working_type(x.dtype)
+        x = arrays.converted(x, self.dtype)
+        shape = (rows, *x.shape[1:])
+        if out is not None:
+            arrays.check_out(out, shape, self.dtype)
+        if out is not None and arrays.is_direct(out, x, *self._borrowed):
+            y = out
+        else:
+            y = arrays.result(shape, self.dtype, rows)
+        _core.run_plan(arrays.context(self._threads), self._plan, x, y, False, 1.0)
+        return arrays.delivered(y, out)
+
+    def __matmul__(self, x: ArrayLike) -> Array:
+        return self.matvec(x)
