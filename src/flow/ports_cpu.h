@@ -8,7 +8,18 @@ constexpr int kBatchNumbers = kBatchCells / kLanes;
 constexpr uint kAllLanes = (1U << kLanes) - 1;
 #define LANE(number, lane) (number)[lane]
 
+/// Values too small to be normal spread ahead of a flow that starts, and Intel's processors take a
+/// hundred cycles for each. They count as zero while this object lives.
+struct FlushToZero {
+#ifdef __SSE2__
+  uint before = __builtin_ia32_stmxcsr();
+  FlushToZero() { __builtin_ia32_ldmxcsr(before | 0x8040); }
+  ~FlushToZero() { __builtin_ia32_ldmxcsr(before); }
+#endif
+};
+
 struct Batch {
+  FlushToZero flush;
   Number f[kBatchNumbers][kPorts + 1];
   Number cut[kBatchNumbers][kPorts + 1];
 };
@@ -35,15 +46,20 @@ INLINE bool any_above(Number value, Real limit) {
   return _mm512_cmp_ps_mask(value, spread(limit), _CMP_GT_OQ) != 0;
 }
 
+// On AMD's processors the forms that zero other lanes wait for the register's last value, and
+// compressing straight to memory is microcode.
 INLINE Number unpack(uint bits, Number open, Number closed) {
-  return _mm512_mask_expand_ps(_mm512_maskz_expand_ps(bits, open), ~bits, closed);
+  return _mm512_mask_expand_ps(_mm512_mask_expand_ps(open, bits, open), ~bits, closed);
 }
 
-// Compressing straight to memory is microcode on AMD's processors.
+INLINE Number unpack_closed(uint bits, Number closed) {
+  return _mm512_maskz_mov_ps(~bits, _mm512_mask_expand_ps(closed, ~bits, closed));
+}
+
 INLINE void pack(uint bits, Number number, Real* open, Real* closed) {
   const uint count = count_bits(bits);
-  _mm512_mask_storeu_ps(open, (1U << count) - 1, _mm512_maskz_compress_ps(bits, number));
-  _mm512_mask_storeu_ps(closed, kAllLanes >> count, _mm512_maskz_compress_ps(~bits, number));
+  _mm512_mask_storeu_ps(open, (1U << count) - 1, _mm512_mask_compress_ps(number, bits, number));
+  _mm512_mask_storeu_ps(closed, kAllLanes >> count, _mm512_mask_compress_ps(number, ~bits, number));
 }
 
 #elif defined(__AVX2__)
@@ -126,6 +142,12 @@ INLINE void pack(uint bits, Number number, Real* open, Real* closed) {
 
 #endif
 
+#ifndef __AVX512F__
+INLINE Number unpack_closed(uint bits, Number closed) {
+  return unpack(bits, Number{}, closed);
+}
+#endif
+
 /// Calls `visit(number, port, bits, link, wall)` for each port of each Number of a batch.
 template <class Visitor>
 INLINE void each_port(const Store* store, uint batch, const Visitor& visit) {
@@ -135,12 +157,12 @@ INLINE void each_port(const Store* store, uint batch, const Visitor& visit) {
     std::size_t wall = block.walls;
     UNROLL for (int port = 1; port <= kPorts; ++port) {
       Real* link = array_of(store, port) + block.first[port - 1];
-      const uint open = block.open[port - 1];
       UNROLL for (int n = 0; n < kBlockNumbers; ++n) {
-        const uint bits = open >> n * kLanes & kAllLanes;
+        const uint bits = block.open[port - 1] >> n * kLanes & kAllLanes;
         visit(b * kBlockNumbers + n, port, bits, link, wall);
-        link += count_bits(bits);
-        wall += kLanes - count_bits(bits);
+        const std::size_t count = count_bits(bits);
+        link += count;
+        wall += kLanes - count;
       }
     }
   }
@@ -157,7 +179,7 @@ static void load_batch(const Store* store, uint index, Batch* batch) {
   if (cuts == nullptr) return each_port(store, index, load);
   each_port(store, index, [=](int n, int port, uint bits, const Real* link, std::size_t wall) {
     load(n, port, bits, link, wall);
-    batch->cut[n][port] = unpack(bits, Number{}, load_number(cuts + wall));
+    batch->cut[n][port] = unpack_closed(bits, load_number(cuts + wall));
   });
 }
 

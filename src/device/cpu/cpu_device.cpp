@@ -1,6 +1,7 @@
 // A group is one call on one thread, and its fast memory is scratch that stays in that core's
 // cache.
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "core/array.hpp"
@@ -46,18 +47,35 @@ class CpuLauncher final : public Kernel {
     const std::size_t share = std::max(scratch_.size() / threads / kPage * kPage,
                                        (shared_bytes + kPage - 1) / kPage * kPage);
     if (scratch_.size() < threads * share) scratch_.assign(threads * share, {});
-    // Runs of neighbouring groups keep the hardware's prefetch going.
+    // Each thread starts on its own stretch, so it finds its memory in its cache or on its socket,
+    // and then helps with the others'. Runs of neighbours keep the hardware's prefetch going.
     const std::uint32_t run = std::clamp(groups / (16 * threads), 1U, 16U);
-    parallel_for_thread((groups + run - 1) / run, [&](int thread, std::uint32_t i) {
-      for (std::uint32_t group = i * run; group < std::min(groups, (i + 1) * run); ++group) {
-        kernel_.run(group, groups, scratch_.data() + thread * share, values.data());
+    const std::uint32_t stretches = std::min(groups, threads);
+    const auto start = [&](std::uint64_t stretch) { return groups * stretch / stretches; };
+    if (cursors_.size() < stretches) cursors_ = std::vector<Cursor>(stretches);
+    for (std::uint32_t i = 0; i < stretches; ++i) cursors_[i].next = start(i);
+    parallel_for_thread(stretches, [&](int thread, std::int64_t /*ticket*/) {
+      for (std::uint32_t turn = 0; turn < stretches; ++turn) {
+        const std::uint32_t stretch = (thread + turn) % stretches;
+        std::atomic<std::uint64_t>& next = cursors_[stretch].next;
+        for (const std::uint64_t end = start(stretch + 1); next < end;) {
+          const std::uint64_t first = next.fetch_add(run);
+          for (std::uint64_t group = first; group < std::min(end, first + run); ++group) {
+            kernel_.run(group, groups, scratch_.data() + thread * share, values.data());
+          }
+        }
       }
     });
   }
 
  private:
+  struct alignas(64) Cursor {
+    std::atomic<std::uint64_t> next;
+  };
+
   const CpuKernel& kernel_;
   Array<std::byte>& scratch_;
+  std::vector<Cursor> cursors_;
 };
 
 class CpuDevice final : public Device {
