@@ -1,14 +1,18 @@
-// The lattice alone: bench_lattice MASK|channel [THREADS] [BACKEND_OR_INSTRUCTION_SET]
-// Prints million fluid-cell updates a second. Fluid is where the volume is not zero.
+// The lattice alone: bench_lattice FLUID [THREADS] [BACKEND_OR_INSTRUCTION_SET] [MASK_OUT]
+// Prints million fluid-cell updates a second. FLUID is `channel`, a volume that is not zero in the
+// fluid, or SURFACE.stl@CELL_SIZE.
 #include "flow/lattice.hpp"
 
 #include <cmath>
 
 #include "core/threads.hpp"
 #include "core/timer.hpp"
+#include "image/mask_source.hpp"
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
+#include "image/voxelise.hpp"
 #include "io/formats.hpp"
+#include "io/stl.hpp"
 
 using namespace voxphys;
 
@@ -19,6 +23,10 @@ Mask read_fluid(const std::string& name) {
     Mask channel({96, 96, 96});
     for (int row = 0; row < 96 * 96; ++row) channel.set_run(0, 96, row % 96, row / 96);
     return channel;
+  }
+  if (const std::size_t at = name.rfind('@'); at != std::string::npos) {
+    const ClosedSurface surface = close_surface(read_stl(name.substr(0, at)));
+    return voxelise(surface, grid_around(surface, std::stod(name.substr(at + 1))));
   }
   const auto volume = open_volume(name);
   Mask mask(volume->info().geometry.shape);
@@ -63,6 +71,11 @@ int main(int count, char** words) try {
   const ThreadScope threads(count > 2 ? std::stoi(words[2]) : default_thread_count());
   const auto device = open_device(find_device(count > 3 ? words[3] : ""));
   const Mask mask = read_fluid(name);
+  if (count > 4) {
+    const auto source = mask_source(mask, {{mask.shape(), Vector3{1, 1, 1}}, VoxelType::kUint8});
+    Monitor monitor;
+    copy_volume(*source, *create_volume(words[4], source->info()), monitor);
+  }
   FlowDomain domain{mask, {name == "channel" ? Faces::kPeriodic : Faces::kSolid}};
   Fluid fluid{.collision = Collision::kTrt, .viscosity = 0.05, .force = {1e-6, 0, 0}};
   time_lattice("trt", domain, fluid, *device);

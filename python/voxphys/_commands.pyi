@@ -23,20 +23,24 @@ __all__ = [
     "ConvertResult",
     "DevicesResult",
     "ExportResult",
+    "HeatResult",
     "HomogenizeResult",
     "InfoResult",
     "LoadHistoryResult",
     "ParosolResult",
+    "PermeabilityResult",
     "PhantomResult",
     "PlasticityResult",
     "bone",
     "convert",
     "devices",
     "export",
+    "heat",
     "homogenize",
     "info",
     "load_history",
     "parosol",
+    "permeability",
     "phantom",
     "plasticity",
 ]
@@ -144,6 +148,7 @@ def bone(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> BoneResult:
@@ -255,6 +260,7 @@ def plasticity(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PlasticityResult:
@@ -319,6 +325,7 @@ def homogenize(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> HomogenizeResult:
@@ -382,6 +389,7 @@ def load_history(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> LoadHistoryResult:
@@ -430,10 +438,92 @@ def parosol(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ParosolResult:
     """Solve a ParOSol file, and write ParOSol's output into it."""
+
+class PermeabilityResult(Result):
+    conditions: str
+    device: str
+    estimated_error: dict[str, Any]
+    files: list[str]
+    fluid_cells: dict[str, Any]
+    notes: list[str]
+    open_porosity: dict[str, Any]
+    permeability_m2: dict[str, Any]
+    permeability_tensor_m2: list[list[float]]
+    porosity: float
+    ranks: int
+    stage_seconds: dict[str, Any]
+    steps: dict[str, Any]
+    threads: int
+    tortuosity: dict[str, Any]
+    voxel_size_mm: list[float]
+
+def permeability(
+    scan: Scan,
+    *,
+    pore: int | None = None,
+    axis: Literal["x", "y", "z", "all"] = "all",
+    periodic: bool = False,
+    voxel_size: Numbers | None = None,
+    crop: str | None = None,
+    labels: Numbers | None = None,
+    smooth: Numbers | None = None,
+    smooth_support: int | None = None,
+    coarsen: Numbers | None = None,
+    resample: Numbers | None = None,
+    mask: Scan | None = None,
+    threshold: float | str | None = None,
+    tolerance: float = 0.001,
+    max_steps: int = 1000000,
+    relaxation_time: float | None = None,
+    fields: str | Sequence[str] = ("velocity",),
+    field_format: Literal["nii.gz", "nii", "mha", "nrrd", "tif", "vtu"] = "nii.gz",
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> PermeabilityResult:
+    """Find the permeability, porosity and tortuosity of a scan's pores."""
+
+class HeatResult(Result):
+    def __getattr__(self, name: str) -> Any: ...
+
+def heat(
+    scan: Scan,
+    *,
+    voxel_size: Numbers | None = None,
+    crop: str | None = None,
+    labels: Numbers | None = None,
+    smooth: Numbers | None = None,
+    smooth_support: int | None = None,
+    coarsen: Numbers | None = None,
+    resample: Numbers | None = None,
+    mask: Scan | None = None,
+    threshold: float | str | None = None,
+    probe: Numbers | None = None,
+    theta: float | None = None,
+    time_step: float | None = None,
+    frames: int = 10,
+    tolerance: float | None = None,
+    max_iterations: int = 1000,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> HeatResult:
+    """Solve heat conduction on an Abaqus deck or on a scan."""
 
 class ExportResult(Result):
     device: str
@@ -509,6 +599,7 @@ def export(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ExportResult:
@@ -548,6 +639,7 @@ def info(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> InfoResult:
@@ -591,6 +683,7 @@ def convert(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ConvertResult:
@@ -626,6 +719,7 @@ def phantom(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
+    watts: float | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PhantomResult:

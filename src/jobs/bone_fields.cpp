@@ -31,10 +31,7 @@ OptionList describe(FieldOptions& options) {
   Option fields = option("fields", options.fields, "", "The fields to write");
   for (const Offer& offer : kOffers) fields.choices.emplace_back(offer.option);
   fields.choices.insert(fields.choices.end(), {"all", "none"});
-  Option format = option("field_format", options.field_format, "",
-                         "Their format. vtu is one file of the bone's voxels, for ParaView");
-  format.choices = field_formats();
-  return grouped("Fields", {fields, format});
+  return grouped("Fields", {fields, field_format_option(options.field_format)});
 }
 
 std::vector<Field> bone_fields(const FieldOptions& options, Analysis& analysis,

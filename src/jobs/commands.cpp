@@ -8,6 +8,7 @@
 #include "jobs/job.hpp"
 #include "jobs/load_history.hpp"
 #include "jobs/parosol.hpp"
+#include "jobs/permeability.hpp"
 #include "jobs/phantom.hpp"
 #include "jobs/plasticity.hpp"
 
@@ -15,9 +16,9 @@ namespace voxphys {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> kCommands{
-      bone_command(),    plasticity_command(), homogenize_command(), load_history_command(),
-      parosol_command(), heat_command(),       export_command(),     info_command(),
-      convert_command(), phantom_command(),    devices_command(),
+      bone_command(),    plasticity_command(),   homogenize_command(), load_history_command(),
+      parosol_command(), permeability_command(), heat_command(),       export_command(),
+      info_command(),    convert_command(),      phantom_command(),    devices_command(),
   };
   return kCommands;
 }

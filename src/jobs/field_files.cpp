@@ -2,6 +2,7 @@
 
 #include "core/memory.hpp"
 #include "grid/transport.hpp"
+#include "image/slabs.hpp"
 #include "io/formats.hpp"
 #include "io/vtk_cells.hpp"
 #include "jobs/memory_output.hpp"
@@ -50,8 +51,8 @@ Array<float> turned(const Field& field, const Geometry& geometry, int to) {
   return sum;
 }
 
-void write_for_paraview(const std::vector<Field>& fields, const VoxelGrid& grid, const Mask& cells,
-                        const Geometry& geometry, JobRun& run) {
+void write_for_paraview(const std::vector<Field>& fields, const FieldCells& cells,
+                        const std::string& stem, JobRun& run) {
   std::optional<VtkCells> file;
   if (OutputFolder* folder = run.folder()) {
     std::vector<CellField> names;
@@ -59,29 +60,28 @@ void write_for_paraview(const std::vector<Field>& fields, const VoxelGrid& grid,
     for (const Field& field : fields) {
       names.push_back({field.name, component_names(field.kind, kParaViewPairs)});
     }
-    file.emplace(folder->file("fields.vtu"), cells, geometry, names);
+    file.emplace(folder->file(stem + ".vtu"), cells.mask, cells.geometry, names);
   }
   for (std::size_t i = 0; i < fields.size(); ++i) {
     for (int component = 0; component < component_count(fields[i].kind); ++component) {
-      write_cells(grid, turned(fields[i], geometry, component), geometry.shape,
-                  file ? file->sink(i, component).get() : nullptr, run.ranks(), run.monitor());
+      cells.write(turned(fields[i], cells.geometry, component),
+                  file ? file->sink(i, component).get() : nullptr);
     }
   }
   if (file) file->finish();
 }
 
-void write_volumes(const Field& field, const std::string& format, const VoxelGrid& grid,
-                   const Geometry& geometry, JobRun& run) {
+void write_volumes(const Field& field, const std::string& format, const FieldCells& cells,
+                   JobRun& run) {
   const std::vector<std::string> components = component_names(field.kind, kOurPairs);
   for (int component = 0; component < component_count(field.kind); ++component) {
     std::unique_ptr<VolumeSink> sink;
     if (OutputFolder* folder = run.folder()) {
       const std::string name = field.name + (components.empty() ? "" : "_" + components[component]);
       sink = create_volume(folder->file(fmt::format("{}.{}", name, format)),
-                           {geometry, VoxelType::kFloat32, {}});
+                           {cells.geometry, VoxelType::kFloat32, {}});
     }
-    write_cells(grid, field.values(component), geometry.shape, sink.get(), run.ranks(),
-                run.monitor());
+    cells.write(field.values(component), sink.get());
   }
 }
 
@@ -99,40 +99,83 @@ class MemorySink final : public VolumeSink {
   std::byte* next_;
 };
 
-FieldVolume volume_of(const Field& field, const VoxelGrid& grid, const Geometry& geometry,
-                      JobRun& run) {
+FieldVolume volume_of(const Field& field, const FieldCells& cells) {
+  const Geometry& geometry = cells.geometry;
   FieldVolume volume{field.name, component_count(field.kind), {}};
   require_memory(1.0 * sizeof(float) * volume.components * geometry.voxels(),
                  "The field " + field.name, "Write it to a folder with --out.");
   volume.values.resize(volume.components * geometry.voxels());
   MemorySink sink(volume.values.data());
   for (int component = 0; component < volume.components; ++component) {
-    write_cells(grid, field.values(component), geometry.shape, &sink, run.ranks(), run.monitor());
+    cells.write(field.values(component), &sink);
   }
   return volume;
 }
 
+void write_packed(const Mask& mask, std::span<const float> values, VolumeSink& sink,
+                  Monitor& monitor) {
+  const Index3& shape = mask.shape();
+  const std::int64_t area = shape[0] * shape[1];
+  const std::int64_t depth = slab_depth(sizeof(float) * area);
+  std::vector<std::int64_t> starts{0};
+  for (std::int64_t z = 0; z < shape[2]; ++z) starts.push_back(starts[z] + mask.count_in_slice(z));
+  Array<float> slab;
+  for (std::int64_t z = 0; z < shape[2]; z += depth) {
+    monitor.step("writing", 1.0 * z / shape[2]);
+    slab.resize(std::min(depth, shape[2] - z) * area);
+    parallel_for(std::ssize(slab) / area, [&](std::int64_t slice) {
+      float* out = &slab[slice * area];
+      std::fill_n(out, area, 0.0F);
+      const float* next = values.data() + starts[z + slice];
+      mask.for_each_in_slice(
+          z + slice, [&](std::int64_t x, std::int64_t y) { out[y * shape[0] + x] = *next++; });
+    });
+    sink.write(std::as_bytes(std::span(slab)));
+  }
+  sink.finish();
+}
+
 }  // namespace
+
+FieldCells packed_cells(const Mask& mask, const Geometry& geometry, JobRun& run) {
+  return {mask, geometry, [&](std::span<const float> values, VolumeSink* sink) {
+            if (sink != nullptr) write_packed(mask, values, *sink, run.monitor());
+          }};
+}
 
 const std::vector<std::string>& field_formats() {
   static const std::vector<std::string> kFormats{"nii.gz", "nii", "mha", "nrrd", "tif", "vtu"};
   return kFormats;
 }
 
+Option field_format_option(std::string& format) {
+  Option named = option("field_format", format, "",
+                        "Their format. vtu is one file of the model's voxels, for ParaView");
+  named.choices = field_formats();
+  return named;
+}
+
 void write_fields(const std::vector<Field>& fields, const std::string& format,
-                  const VoxelGrid& grid, const Mask& cells, const Geometry& geometry, JobRun& run) {
+                  const FieldCells& cells, JobRun& run, const std::string& stem) {
   if (!run.gives_fields() || fields.empty()) return;
   if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
-    memory->geometry = geometry;
-    for (const Field& field : fields)
-      memory->fields.push_back(volume_of(field, grid, geometry, run));
+    memory->geometry = cells.geometry;
+    for (const Field& field : fields) memory->fields.push_back(volume_of(field, cells));
   }
   if (run.writes() && format == "vtu") {
-    write_for_paraview(fields, grid, cells, geometry, run);
+    write_for_paraview(fields, cells, stem, run);
   } else if (run.writes()) {
-    for (const Field& field : fields) write_volumes(field, format, grid, geometry, run);
+    for (const Field& field : fields) write_volumes(field, format, cells, run);
   }
   run.end_stage("write");
+}
+
+void write_fields(const std::vector<Field>& fields, const std::string& format,
+                  const VoxelGrid& grid, const Mask& cells, const Geometry& geometry, JobRun& run) {
+  const auto write = [&](std::span<const float> values, VolumeSink* sink) {
+    write_cells(grid, values, geometry.shape, sink, run.ranks(), run.monitor());
+  };
+  write_fields(fields, format, {cells, geometry, write}, run);
 }
 
 }  // namespace voxphys

@@ -17,11 +17,28 @@ struct Field {
   std::function<Array<float>(int component)> values;
 };
 
+/// The cells that fields lie on.
+struct FieldCells {
+  const Mask& mask;
+  const Geometry& geometry;
+  /// Writes the volume that has these values in the cells and 0 elsewhere, and finishes the sink.
+  /// Only the first rank has one.
+  std::function<void(std::span<const float>, VolumeSink*)> write;
+};
+
+/// For values in the order of the mask, x fastest, which the first rank has all of.
+FieldCells packed_cells(const Mask& mask, const Geometry& geometry, JobRun& run);
+
 /// The endings that write_fields() takes.
 const std::vector<std::string>& field_formats();
+Option field_format_option(std::string& format);
 
-/// Writes a volume such as strain_xx.nii.gz for each component, or for "vtu" all in fields.vtu.
-/// Does nothing unless the job writes.
+/// Writes a volume such as strain_xx.nii.gz for each component, or for "vtu" all in one file with
+/// this stem. Does nothing unless the job writes.
+void write_fields(const std::vector<Field>& fields, const std::string& format,
+                  const FieldCells& cells, JobRun& run, const std::string& stem = "fields");
+
+/// The same for this rank's cells of a grid.
 void write_fields(const std::vector<Field>& fields, const std::string& format,
                   const VoxelGrid& grid, const Mask& cells, const Geometry& geometry, JobRun& run);
 

@@ -19,6 +19,7 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_N_per_mm", "N/mm"},
     {"_MPa", "MPa"},
     {"_mm", "mm"},
+    {"_m2", "m2"},
     {"_mm2", "mm2"},
     {"_mm3", "mm3"},
     {"_W_per_m_K", "W/(m K)"},

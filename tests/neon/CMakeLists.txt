@@ -20,8 +20,11 @@ file(GLOB sources ${src}/core/*.cpp ${src}/device/*.cpp ${src}/device/cpu/*.cpp
 add_executable(voxphys ${sources} ${src}/comm/halo.cpp ${src}/image/mask.cpp ${src}/image/slabs.cpp
   ${src}/bone/elasticity.cpp ${src}/bone/solver.cpp ../linalg/kernels_test.cpp
   ../linalg/sliced_test.cpp ../linalg/fft_test.cpp ../linalg/algebra_test.cpp
+  ${src}/flow/cell_numbers.cpp ${src}/flow/fluid.cpp ${src}/flow/lattice.cpp
+  ${src}/flow/opening_ports.cpp ${src}/flow/plan.cpp ../flow/lattice_test.cpp
   ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
 set_target_properties(voxphys PROPERTIES OUTPUT_NAME test_neon)
 include(${src}/device/program.cmake)
 include(${src}/bone/layer.cmake)
 include(${src}/linalg/programs.cmake)
+include(${src}/flow/layer.cmake)

@@ -51,6 +51,8 @@ def samples(folder):
     yield voxphys.plasticity(**plastic | {"strain": 0.001})
     yield voxphys.plasticity(**model, yield_strain=0.005, test="torsion", angle=5, steps=3)
     yield voxphys.homogenize(**model)
+    for periodic in (False, True):
+        yield voxphys.permeability(block, voxel_size=0.1, pore=1, periodic=periodic, threads=1)
     yield voxphys.load_history(**model, cases=COMMANDS["load-history"].options["cases"].choices)
     yield voxphys.parosol(write_parosol(folder / "case.h5", porous(), compression(porous())))
     yield voxphys.export(**model, output=folder / "deck.inp")
