@@ -40,15 +40,15 @@ nb::list list_commands() {
   return all;
 }
 
-/// An array (component, z, y, x) that takes the values over.
-nb::object array_of(FieldVolume& field, const Index3& shape) {
-  auto values = std::make_unique<Array<float>>(std::move(field.values));
+/// An array that takes the values over.
+template <class T>
+nb::object array_of(Array<T>& given, const std::vector<std::int64_t>& shape) {
+  auto values = std::make_unique<Array<T>>(std::move(given));
   const nb::capsule owner(values.get(),
-                          [](void* block) noexcept { delete static_cast<Array<float>*>(block); });
-  const auto size = [](std::int64_t count) { return static_cast<std::size_t>(count); };
-  return nb::cast(nb::ndarray<nb::numpy, float>(
-      values.release()->data(),
-      {size(field.components), size(shape[2]), size(shape[1]), size(shape[0])}, owner));
+                          [](void* block) noexcept { delete static_cast<Array<T>*>(block); });
+  const std::vector<std::size_t> sizes(shape.begin(), shape.end());
+  return nb::cast(
+      nb::ndarray<nb::numpy, T>(values.release()->data(), sizes.size(), sizes.data(), owner));
 }
 
 nb::dict run(const std::string& command, const nb::dict& settings, const nb::list& scans,
@@ -67,7 +67,15 @@ nb::dict run(const std::string& command, const nb::dict& settings, const nb::lis
   const Geometry& geometry = memory.geometry;
   nb::dict arrays;
   for (FieldVolume& field : memory.fields) {
-    arrays[field.name.c_str()] = array_of(field, geometry.shape);
+    const auto [x, y, z] = geometry.shape;
+    arrays[field.name.c_str()] = array_of(field.values, {field.components, z, y, x});
+  }
+  for (FieldTable& table : memory.tables) {
+    arrays[table.name.c_str()] = std::visit(
+        [&](auto& values) {
+          return array_of(values, {std::ssize(values) / table.columns, table.columns});
+        },
+        table.values);
   }
   nb::dict output;
   output["json"] = bytes_of(json_text(result));

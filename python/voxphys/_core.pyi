@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, TypedDict, type_check_only
 
-import numpy as np
 from numpy.typing import NDArray
 
 from voxphys._scans import Volume
@@ -13,7 +12,7 @@ class Output(TypedDict):
     json: bytes
     has_fields: bool
     has_report: bool
-    fields: dict[str, NDArray[np.float32]]  # [component, z, y, x]
+    fields: dict[str, NDArray[Any]]  # [component, z, y, x], or [row, column] on a mesh
     placement: tuple[list[float], list[float], list[list[float]]]
     report: bytes
 

@@ -24,6 +24,12 @@ class _Fields(dict[str, Any]):
         raise KeyError(f"{name!r} is not among {list(self)}. The keyword `fields` chooses them")
 
 
+def _components_last(values: NDArray[Any]) -> NDArray[Any]:
+    """A scalar field has no axis for its component."""
+    values = values.transpose(1, 2, 3, 0) if values.ndim == 4 else values
+    return values[..., 0] if values.shape[-1] == 1 else values
+
+
 class Result:
     """The findings of a command. Each key of its JSON result is an attribute, and an item.
 
@@ -49,7 +55,7 @@ class Result:
         if output["fields"]:
             self._placement = Placement(*output["placement"])
             self._fields = _Fields(
-                (name, values[0] if len(values) == 1 else values.transpose(1, 2, 3, 0))
+                (name, _components_last(values))
                 for name, values in output["fields"].items()
             )
         if output["report"]:
@@ -82,6 +88,7 @@ class Result:
         """Arrays [z, y, x] or [z, y, x, component] over the prepared scan, 0 outside the model.
 
         Vectors run x, y, z and tensors xx, yy, zz, yz, zx, xy. The keyword `fields` chooses them.
+        A deck's fields have a row for each node or element.
         """
         if self._fields is None:
             self._repeat({"out": None}, True, None)

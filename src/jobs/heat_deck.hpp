@@ -6,7 +6,16 @@
 
 namespace voxphys {
 
-struct HeatDeckOptions {};
+/// How first-order elements are integrated.
+enum class CapacityRule { kLumped, kConsistent };
+enum class FilmRule { kNodal, kConsistent };
+
+struct HeatDeckOptions {
+  std::vector<std::string> probe_nodes;
+  CapacityRule capacity = CapacityRule::kLumped;
+  FilmRule film = FilmRule::kNodal;
+  bool node_table = false;
+};
 
 OptionList describe(HeatDeckOptions& options);
 

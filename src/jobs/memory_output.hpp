@@ -1,6 +1,8 @@
 // Fields and the report for a caller that wants them in memory, with or without a folder.
 #pragma once
 
+#include <variant>
+
 #include "core/array.hpp"
 #include "image/volume.hpp"
 
@@ -14,6 +16,13 @@ struct FieldVolume {
   Array<float> values;
 };
 
+/// A field that lies on no grid, with a row for each node or element.
+struct FieldTable {
+  std::string name;
+  int columns = 1;
+  std::variant<Array<double>, Array<float>, Array<std::int32_t>> values;
+};
+
 /// For a session of one rank. The caller sets what it wants, and the job the rest.
 struct MemoryOutput {
   bool wants_fields = false;
@@ -23,6 +32,7 @@ struct MemoryOutput {
   bool has_fields = false;
   bool has_report = false;
   std::vector<FieldVolume> fields = {};
+  std::vector<FieldTable> tables = {};
   /// Where the fields lie.
   Geometry geometry = {};
   /// A whole HTML page. A report that goes to a folder is kept here too.

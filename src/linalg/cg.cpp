@@ -25,9 +25,13 @@ ConjugateGradients::ConjugateGradients(Operator& matrix, Preconditioner precondi
       z_(matrix.new_vector()) {}
 
 void ConjugateGradients::start(const Vector& x, const Vector& r) {
+  start_from_residual();
+  matrix_.subtract_product({scalars_, kOne}, x, r);
+}
+
+void ConjugateGradients::start_from_residual() {
   if (!p_.handle) p_ = matrix_.new_vector();
   matrix_.clear(p_);
-  matrix_.subtract_product({scalars_, kOne}, x, r);
   restart_ = true;
 }
 

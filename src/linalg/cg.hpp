@@ -25,6 +25,8 @@ class ConjugateGradients {
 
   /// Turns the load in r into the residual of x.
   void start(const Vector& x, const Vector& r);
+  /// The same where r is the residual already.
+  void start_from_residual();
   /// Throws a ConvergenceError if the iteration has broken down.
   Step step(const Vector& x, const Vector& r);
   const Vector& direction() const { return p_; }

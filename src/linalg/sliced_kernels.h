@@ -28,6 +28,22 @@ KERNEL(add_pieces, uint count, GLOBAL const uint* rows, GLOBAL const uint* start
   }
 }
 
+/// y = factor mask over the sum of each row's magnitudes. A null `mask` is one.
+KERNEL(inverse_row_norms, SLICED_PARAMETERS, GLOBAL const Real* values, Real factor,
+       GLOBAL const Real* mask, GLOBAL Real* y) {
+  EACH_NUMBER(lane) {
+    const Walk walk = walk_lane(slices, columns, lane);
+    Number sum = all_lanes(0);
+    for (size_t k = 0; k < walk.steps; ++k) {
+      const Number value = load_number(values + walk.first + k * SLICE_HEIGHT);
+      sum += value < all_lanes(0) ? -value : value;
+    }
+    sum = factor / sum;
+    if (mask) sum *= load_rows(mask, lane_rows, lane, lane_count);
+    store_rows(y, lane_rows, lane, lane_count, sum);
+  }
+}
+
 /// y = weights x
 KERNEL(weigh, uint count, GLOBAL const Real* weights, GLOBAL const Real* x, GLOBAL Real* y) {
   EACH_VALUE(i, count) y[i] = weights[i] * x[i];

@@ -163,8 +163,7 @@ struct SlicedMatrix::Layout {
       for (std::uint32_t i = 0; i < height; ++i) {
         const auto [start, length] = entries(slice * height + i);
         Real* to = all.data() + std::size_t{slices[slice].step} * height + i;
-        for (std::size_t k = 0; k < count; ++k)
-          to[k * height] = k < length && !given.empty() ? given[start + k] : 0;
+        for (std::size_t k = 0; k < count; ++k) to[k * height] = k < length ? given[start + k] : 0;
       }
     });
     return all;
@@ -200,9 +199,10 @@ SlicedMatrix::SlicedMatrix(Engine& engine, const CsrView<float>& matrix)
   cut_long_rows({matrix.starts, matrix.indices}, matrix.values);
 }
 
-SlicedMatrix::SlicedMatrix(Engine& engine, const CsrPattern& pattern)
+SlicedMatrix::SlicedMatrix(Engine& engine, const CsrPattern& pattern,
+                           std::span<const double> values)
     : engine_(&engine), rows_(pattern.row_count()) {
-  build<double>(pattern, {}, kWhole);
+  build(pattern, values, kWhole);
 }
 
 template <class T>
@@ -215,9 +215,13 @@ void SlicedMatrix::build(const CsrPattern& pattern, std::span<const T> values,
   layout.place_slices();
   entries_ = std::size_t{layout.slices.back().step} * height_;
   columns_ = hand_over(device, layout.columns());
-  values_ = engine_->precision() == Precision::kSingle
-                ? hand_over(device, layout.values<float>(values))
-                : hand_over(device, layout.values<double>(values));
+  if (values.empty()) {
+    values_ = entries_ > 0 ? engine_->allocate_reals(entries_) : Buffer{};
+  } else if (engine_->precision() == Precision::kSingle) {
+    values_ = hand_over(device, layout.values<float>(values));
+  } else {
+    values_ = hand_over(device, layout.values<double>(values));
+  }
   groups_ = engine_->groups_for(rows_);
   if (device.info().backend == Backend::kCpu) {
     Array<std::uint32_t> firsts = layout.groups();

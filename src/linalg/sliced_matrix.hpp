@@ -26,9 +26,9 @@ class SlicedMatrix {
   /// long rows are cut into pieces. Nothing is kept of the arguments, nor are they checked.
   SlicedMatrix(Engine& engine, const CsrView<double>& matrix);
   SlicedMatrix(Engine& engine, const CsrView<float>& matrix);
-  /// For a kernel to fill values(). Each row stays whole, with its columns in the order given, and
-  /// its padding repeats its last column.
-  SlicedMatrix(Engine& engine, const CsrPattern& pattern);
+  /// For kernels that walk the rows. Each stays whole, with its columns in the order given, and its
+  /// padding repeats its last column. Without `values`, a kernel must set all of values().
+  SlicedMatrix(Engine& engine, const CsrPattern& pattern, std::span<const double> values = {});
 
   Engine& engine() const { return *engine_; }
   std::uint32_t row_count() const { return rows_; }

@@ -16,13 +16,8 @@ constexpr Rgb kPlain{226, 200, 190};
 constexpr Rgb kGrey{150, 156, 166};
 
 /// A camera that is fitted to the points themselves, since a vessel fills little of its box.
-Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
+Camera fitted_camera(const Surface& surface, Camera camera) {
   constexpr double kMargin = 56;
-  Camera camera({1, 1, 1}, up, 0, kHeight);
-  if (from_behind) {
-    camera.right = -1 * camera.right;
-    camera.toward = -1 * camera.toward;
-  }
   std::vector<Vector3> seen;
   seen.reserve(surface.points.size());
   for (const Vector3& point : surface.points) {
@@ -36,7 +31,24 @@ Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
   return camera;
 }
 
+Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
+  Camera camera({1, 1, 1}, up, 0, kHeight);
+  if (from_behind) {
+    camera.right = -1 * camera.right;
+    camera.toward = -1 * camera.toward;
+  }
+  return fitted_camera(surface, camera);
+}
+
 Camera choose_camera(const Surface& surface, const MeshView& view) {
+  if (view.along) {
+    Camera camera({1, 1, 1}, 2, 0, kHeight);
+    camera.right = camera.upward = {};
+    camera.right[*view.along == 0 ? 1 : 0] = 1;
+    camera.upward[*view.along == 2 ? 1 : 2] = 1;
+    camera.toward = cross(camera.right, camera.upward);
+    return fitted_camera(surface, camera);
+  }
   int up = view.up.value_or(2);
   double most = 0;
   for (int axis = 2; axis >= 0 && !view.up; --axis) {
@@ -202,6 +214,7 @@ void draw_bearings(Picture& picture, const Camera& camera, const std::string& un
             fmt::format("{:g}{}{}", bar, unit.empty() ? "" : " ", unit), {.anchor = 1});
   const Spot origin{95, kHeight - 90};
   for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs(camera.toward[axis]) == 1) continue;
     const auto at = [&](double pixels) {
       return Spot{origin.x + pixels * camera.right[axis], origin.y - pixels * camera.upward[axis]};
     };

@@ -32,6 +32,8 @@ struct MeshView {
   /// The axis that points upwards. If empty, the one that shows most of the surface.
   std::optional<int> up = {};
   bool from_behind = false;
+  /// Looks straight along this axis, in place of those two.
+  std::optional<int> along = {};
 };
 
 /// Triangles may face either way.

@@ -1,0 +1,84 @@
+"""Decks of any size for `voxphys heat`: python bench/heat_meshes.py square|cube|ball NODES OUT.inp"""
+
+import io
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+SIDE = 0.1
+CONDUCTIVITY, DENSITY, SPECIFIC_HEAT = 50.0, 7850.0, 470.0
+
+
+@dataclass(frozen=True)
+class Mesh:
+    """Steel at 20 C, whose `held` nodes are at 100 C for one increment of 1 s."""
+
+    points: NDArray[np.float64]
+    cells: NDArray[np.int64]
+    held: NDArray[np.int64]
+
+    def write(self, path: Path, calculix: bool = False) -> None:
+        """CalculiX conducts heat through its stress elements."""
+        kinds = {2: ("DC2D4", "CPS4"), 3: ("DC3D4", "C3D4")}
+        dimension = self.points.shape[1]
+        text = io.StringIO()
+        text.write("*NODE, NSET=ALL\n")
+        numbered = np.column_stack([np.arange(len(self.points)) + 1, self.points])
+        np.savetxt(text, numbered, "%d" + ", %.9g" * dimension)
+        text.write(f"*ELEMENT, TYPE={kinds[dimension][calculix]}, ELSET=EALL\n")
+        np.savetxt(text, np.column_stack([np.arange(len(self.cells)), self.cells]) + 1, "%d", ", ")
+        text.write("*NSET, NSET=HELD\n")
+        np.savetxt(text, self.held + 1, "%d")
+        text.write(
+            f"*MATERIAL, NAME=STEEL\n*CONDUCTIVITY\n{CONDUCTIVITY}\n*DENSITY\n{DENSITY}\n"
+            f"*SPECIFIC HEAT\n{SPECIFIC_HEAT}\n*SOLID SECTION, ELSET=EALL, MATERIAL=STEEL\n"
+            "*INITIAL CONDITIONS, TYPE=TEMPERATURE\nALL, 20.\n"
+            "*STEP\n*HEAT TRANSFER, DIRECT\n1., 1.\n*BOUNDARY\nHELD, 11, 11, 100.\n"
+            "*NODE FILE\nNT\n*END STEP\n"
+        )
+        path.write_text(text.getvalue())
+
+
+def _grid(nodes: int, dimension: int) -> tuple[NDArray[np.float64], NDArray[np.int64], int]:
+    """The points with x fastest, the lowest corner of each cell, and the nodes along a side."""
+    side = round(nodes ** (1 / dimension))
+    places = np.indices((side,) * dimension).reshape(dimension, -1)[::-1].T
+    return places * SIDE / (side - 1), np.flatnonzero((places < side - 1).all(1)), side
+
+
+def square(nodes: int) -> Mesh:
+    """The square of Bzowski and Rauch, in quadrilaterals."""
+    points, lowest, side = _grid(nodes, 2)
+    return Mesh(points, lowest[:, None] + [0, 1, side + 1, side], np.arange(side))
+
+
+def cube(nodes: int) -> Mesh:
+    """Six tetrahedra in each cell of a grid."""
+    points, lowest, side = _grid(nodes, 3)
+    x, y, z = 1, side, side * side
+    ring = [x, x + y, y, y + z, z, x + z]
+    cuts = np.array([[0, ring[i - 1], ring[i], x + y + z] for i in range(6)])
+    return Mesh(points, (lowest[:, None, None] + cuts).reshape(-1, 4), np.arange(z))
+
+
+def ball(nodes: int) -> Mesh:
+    """Delaunay's tetrahedra on scattered points, slivers and all, numbered at random."""
+    from scipy.spatial import Delaunay
+
+    random = np.random.default_rng(1)
+    points, _, side = _grid(round(nodes * 6 / np.pi), 3)
+    points += random.uniform(-0.3, 0.3, points.shape) * SIDE / side - SIDE / 2
+    points = random.permutation(points[np.linalg.norm(points, axis=1) < SIDE / 2]).round(9)
+    cells = random.permutation(Delaunay(points).simplices).astype(np.int64)
+    inverted = np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]]) < 0
+    cells[inverted] = cells[inverted][:, [1, 0, 2, 3]]
+    return Mesh(points, cells, np.flatnonzero(points[:, 2] < -0.4 * SIDE))
+
+
+SHAPES = {"square": square, "cube": cube, "ball": ball}
+
+if __name__ == "__main__":
+    SHAPES[sys.argv[1]](int(sys.argv[2])).write(Path(sys.argv[3]))

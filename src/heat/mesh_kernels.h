@@ -1,0 +1,161 @@
+// Assembly and boundary conditions, with one work item for each row: no two write the same value.
+
+/// Adds the matrices of one block. Its node-to-element table lists, from `starts[row]`, the `uses`
+/// of the row's node as 32 * element + local node. For each use, `places` says where in the row
+/// each node of that element has its column.
+KERNEL(add_element_rows, SLICED_PARAMETERS, uint nodes, GLOBAL const uint* starts,
+       GLOBAL const uint* uses, GLOBAL const ushort* places, GLOBAL const Real* matrices,
+       GLOBAL Real* values) {
+  const size_t size = nodes * (nodes + 1) / 2;
+  EACH_LANE(lane) {
+    const uint row = lane_rows ? lane_rows[lane] : lane;
+    GLOBAL Real* own = values + walk_lane(slices, columns, lane).first;
+    for (size_t use = starts[row]; use < starts[row + 1]; ++use) {
+      const uint a = uses[use] % 32;
+      GLOBAL const Real* matrix = matrices + uses[use] / 32 * size;
+      for (uint b = 0; b < nodes; ++b) {
+        const uint high = a > b ? a : b;
+        own[places[use * nodes + b] * SLICE_HEIGHT] +=
+            matrix[high * (high + 1) / 2 + (a + b - high)];
+      }
+    }
+  }
+}
+
+KERNEL(add_element_lumps, uint count, uint nodes, GLOBAL const uint* starts,
+       GLOBAL const uint* uses, GLOBAL const Real* parts, GLOBAL Real* lumps) {
+  EACH_ITEM(row, count) {
+    Real sum = lumps[row];
+    for (uint use = starts[row]; use < starts[row + 1]; ++use) {
+      sum += parts[(size_t)(uses[use] / 32) * nodes + uses[use] % 32];
+    }
+    lumps[row] = sum;
+  }
+}
+
+/// The arrays of ExchangePoints in mesh_loads.hpp. `row_starts` is null if there are none.
+#define EXCHANGE_PARAMETERS                                                                    \
+  GLOBAL const uint *row_starts, GLOBAL const uint *row_points, GLOBAL const Real *row_shares, \
+      GLOBAL const uint *point_terms, GLOBAL const uint *point_starts,                         \
+      GLOBAL const uint *point_nodes, GLOBAL const Real *point_shapes,                         \
+      GLOBAL const TermRecord *terms, GLOBAL const Real *tables, Real zero,                    \
+      GLOBAL const Real *temperatures
+
+typedef struct {
+  Real outward;
+  /// Against temperature, but for the film factor's own slope.
+  Real slope;
+} Exchange;
+
+INLINE Exchange exchange_at(uint point, EXCHANGE_PARAMETERS) {
+  Real temperature = 0;
+  for (uint i = point_starts[point]; i < point_starts[point + 1]; ++i) {
+    temperature += point_shapes[i] * temperatures[point_nodes[i]];
+  }
+  const TermRecord term = terms[point_terms[point]];
+  Exchange exchange;
+  exchange.slope = term.film;
+  if (term.factor.rows > 0)
+    exchange.slope *= value_between(find_rows(tables, term.factor, 2, temperature), 1);
+  exchange.outward = exchange.slope * (temperature - term.sink) - term.flux;
+  if (term.radiance != 0) {
+    const Real own = temperature - zero, other = term.sink - zero;
+    const Real cube = own * own * (own < 0 ? -own : own);
+    exchange.outward += term.radiance * (cube * own - other * other * other * other);
+    // A surface at absolute zero would leave the matrix singular.
+    exchange.slope += 4 * term.radiance * (cube < 1 ? 1 : cube);
+  }
+  return exchange;
+}
+
+#define EXCHANGE_AT(point)                                                                       \
+  exchange_at(point, row_starts, row_points, row_shares, point_terms, point_starts, point_nodes, \
+              point_shapes, terms, tables, zero, temperatures)
+
+/// r -= factor times the heat that leaves each node through the loads.
+KERNEL(subtract_exchange, uint count, EXCHANGE_PARAMETERS, Real factor, GLOBAL Real* r) {
+  EACH_ITEM(row, count) {
+    for (uint i = row_starts[row]; i < row_starts[row + 1]; ++i) {
+      r[row] -= factor * row_shares[i] * EXCHANGE_AT(row_points[i]).outward;
+    }
+  }
+}
+
+/// Padding repeats the last column, so the first match is the real one.
+INLINE uint place_in_row(const Walk* walk, uint column) {
+  uint place = 0;
+  while (column_of(walk, place) != column) ++place;
+  return place;
+}
+
+/// system = theta (conduction + the loads' slopes) + rate (capacity + lumps). Either form of the
+/// capacity may be null.
+KERNEL(system_rows, SLICED_PARAMETERS, EXCHANGE_PARAMETERS, Real theta, Real rate,
+       GLOBAL const Real* conduction, GLOBAL const Real* capacity, GLOBAL const Real* lumps,
+       GLOBAL Real* system) {
+  EACH_NUMBER(lane) {
+    const Walk walk = walk_lane(slices, columns, lane);
+    for (size_t at = walk.first; at < walk.first + walk.steps * SLICE_HEIGHT; at += SLICE_HEIGHT) {
+      Number value = theta * load_number(conduction + at);
+      if (capacity) value += rate * load_number(capacity + at);
+      store_number(system + at, value);
+    }
+  }
+  EACH_LANE(lane) {
+    const uint row = lane_rows ? lane_rows[lane] : lane;
+    const Walk walk = walk_lane(slices, columns, lane);
+    GLOBAL Real* own = system + walk.first;
+    if (lumps) own[place_in_row(&walk, row) * SLICE_HEIGHT] += rate * lumps[row];
+    if (!row_starts) continue;
+    for (uint i = row_starts[row]; i < row_starts[row + 1]; ++i) {
+      const uint point = row_points[i];
+      const Real slope = theta * row_shares[i] * EXCHANGE_AT(point).slope;
+      for (uint k = point_starts[point]; k < point_starts[point + 1] && slope != 0; ++k) {
+        own[place_in_row(&walk, point_nodes[k]) * SLICE_HEIGHT] += slope * point_shapes[k];
+      }
+    }
+  }
+}
+
+KERNEL(prescribe, uint count, GLOBAL const uint* nodes, GLOBAL const uint* hold_of,
+       GLOBAL const HoldRecord* holds, GLOBAL const Real* at_start, GLOBAL Real* temperatures) {
+  EACH_ITEM(i, count) {
+    temperatures[nodes[i]] = holds[hold_of[i]].kept * at_start[i] + holds[hold_of[i]].added;
+  }
+}
+
+KERNEL(pick_nodes, uint count, GLOBAL const uint* nodes, GLOBAL const Real* x, GLOBAL Real* y) {
+  EACH_ITEM(i, count) y[i] = x[nodes[i]];
+}
+
+KERNEL(clear, uint count, GLOBAL Real* y) {
+  EACH_VALUE(i, count) y[i] = 0;
+}
+
+/// z = a x + b y
+KERNEL(blend, uint count, Real a, GLOBAL const Real* x, Real b, GLOBAL const Real* y,
+       GLOBAL Real* z) {
+  EACH_VALUE(i, count) z[i] = a * x[i] + b * y[i];
+}
+
+/// y += factor weights x
+KERNEL(add_weighted, uint count, Real factor, GLOBAL const Real* weights, GLOBAL const Real* x,
+       GLOBAL Real* y) {
+  EACH_VALUE(i, count) y[i] += factor * weights[i] * x[i];
+}
+
+/// Each group's greatest -x and x, with x times `weights` unless they are null.
+KERNEL(extremes, uint count, GLOBAL const Real* x, GLOBAL const Real* weights, GLOBAL Real* out) {
+  Real below = -1e308, above = -1e308;
+  EACH_ITEM(i, count) {
+    const Real value = weights ? weights[i] * x[i] : x[i];
+    below = -value > below ? -value : below;
+    above = value > above ? value : above;
+  }
+  below = group_max(SHARED, below);
+  above = group_max(SHARED, above);
+  if (LEADER) {
+    out[2 * GROUP] = below;
+    out[2 * GROUP + 1] = above;
+  }
+}
