@@ -8,7 +8,7 @@
 #include <mutex>
 #include <optional>
 
-#include "caller.hpp"
+#include "context.hpp"
 #include "core/threads.hpp"
 #include "io/matrix_market.hpp"
 #include "linalg/csr.hpp"
@@ -24,32 +24,7 @@ namespace nb = nanobind;
 using Input = nb::ndarray<nb::ro>;
 using Output = nb::ndarray<>;
 
-/// Plans outlive calls, so they ask whichever call runs on this thread.
-class CurrentCall final : public Monitor {
- public:
-  bool cancelled() override { return monitor != nullptr && monitor->cancelled(); }
-
-  static inline thread_local Monitor* monitor = nullptr;
-};
-
-CurrentCall current_call;
 const KernelOptions kOptions{.monitor = &current_call};
-
-/// The threads, where 0 means all, and whether this is the interpreter's main thread.
-struct Context {
-  int threads;
-  bool on_main_thread;
-
-  void run(const std::function<void()>& work) const {
-    run_released(nb::none(), nb::none(), on_main_thread, [&](Monitor& monitor) {
-      const std::unique_ptr<Monitor, void (*)(Monitor*)> leave(
-          CurrentCall::monitor = &monitor, [](Monitor*) { CurrentCall::monitor = nullptr; });
-      std::optional<ThreadScope> scope;
-      if (threads > 0 && threads != thread_count()) scope.emplace(threads);
-      work();
-    });
-  }
-};
 
 /// Calls `body` with a zero of the array's precision.
 template <class Array, class Body>

@@ -17,6 +17,7 @@
 #include "jobs/result_text.hpp"
 #include "jobs/study.hpp"
 #include "kernels.hpp"
+#include "poisson.hpp"
 #include "summary.hpp"
 #include "values.hpp"
 
@@ -135,6 +136,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = std::string(version());
   module.attr("voxel_types") = std::vector<std::string>(kTypeNames.begin(), kTypeNames.end());
   add_kernels(module);
+  add_poisson(module);
   module.def("commands", list_commands);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg(), nb::arg());

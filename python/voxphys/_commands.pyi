@@ -31,6 +31,7 @@ __all__ = [
     "PermeabilityResult",
     "PhantomResult",
     "PlasticityResult",
+    "PotentialResult",
     "bone",
     "convert",
     "devices",
@@ -43,6 +44,7 @@ __all__ = [
     "permeability",
     "phantom",
     "plasticity",
+    "potential",
 ]
 
 class BoneResult(Result):
@@ -528,6 +530,53 @@ def heat(
     progress: Progress | None = None,
 ) -> HeatResult:
     """Solve heat conduction on an Abaqus deck or on a scan."""
+
+class PotentialResult(Result):
+    charges: int
+    cutoff_A: float
+    cycles: int
+    device: str
+    energy_kJ_per_mol: float
+    estimated_error: float
+    files: list[str]
+    grid_shape: list[int]
+    grid_spacing_A: list[float]
+    largest_force_kJ_per_mol_per_A: float
+    map_unit: str
+    max_potential_V: float
+    meshes: int
+    method: str
+    min_potential_V: float
+    net_charge_e: float
+    notes: list[str]
+    ranks: int
+    residuals: list[float]
+    stage_seconds: dict[str, Any]
+    threads: int
+
+def potential(
+    charges: Scan,
+    *,
+    method: Literal["auto", "multigrid", "fft", "direct"] = "auto",
+    tolerance: float = 1e-05,
+    map_format: Literal["auto", "cube", "dx", "nii.gz", "nii", "mha", "nrrd", "none"] = "auto",
+    map_unit: Literal["auto", "V", "kT/e", "kJ/mol/e", "hartree/e", "e/A"] = "auto",
+    map_spacing: float | None = None,
+    map_margin: float = 10.0,
+    density_unit: Literal["auto", "e/A3", "e/bohr3", "e/nm3", "e/mm3", "e/voxel", "C/m3"] = "auto",
+    density_scale: float = 1.0,
+    order: int = 6,
+    voxel_size: Numbers | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> PotentialResult:
+    """Find the electrostatic potential, energy and forces in open space."""
 
 class ExportResult(Result):
     device: str

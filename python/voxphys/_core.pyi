@@ -89,3 +89,40 @@ def summary(json: bytes, /) -> bytes: ...
 def suggestion(word: bytes, names: list[str], /) -> str: ...
 def stop_jobs() -> None: ...
 def forget_jobs() -> None: ...
+
+coulomb_kj_per_mol: float
+poisson_methods: list[str]
+
+class ChargeSolver:
+    def __init__(
+        self, backend: int, method: int, tolerance: float, order: int, constant: float, /
+    ) -> None: ...
+    def solve(
+        self,
+        context: KernelContext,
+        positions: NDArray[np.float64],
+        charges: NDArray[np.float64],
+        potentials: NDArray[np.float64],
+        forces: NDArray[np.float64],
+        /,
+    ) -> tuple[float, float, str, int]: ...
+
+class DensitySolver:
+    def __init__(
+        self,
+        backend: int,
+        method: int,
+        tolerance: float,
+        order: int,
+        constant: float,
+        shape: tuple[int, ...],
+        spacing: list[float],
+        /,
+    ) -> None: ...
+    def solve(
+        self,
+        context: KernelContext,
+        density: NDArray[np.float64],
+        potential: NDArray[np.float64],
+        /,
+    ) -> tuple[float, str, list[float], float]: ...

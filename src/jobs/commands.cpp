@@ -11,14 +11,16 @@
 #include "jobs/permeability.hpp"
 #include "jobs/phantom.hpp"
 #include "jobs/plasticity.hpp"
+#include "jobs/potential.hpp"
 
 namespace voxphys {
 
 const std::vector<Command>& commands() {
   static const std::vector<Command> kCommands{
       bone_command(),    plasticity_command(),   homogenize_command(), load_history_command(),
-      parosol_command(), permeability_command(), heat_command(),       export_command(),
-      info_command(),    convert_command(),      phantom_command(),    devices_command(),
+      parosol_command(), permeability_command(), heat_command(),       potential_command(),
+      export_command(),  info_command(),         convert_command(),    phantom_command(),
+      devices_command(),
   };
   return kCommands;
 }

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace voxphys {
 namespace {
@@ -76,11 +77,11 @@ void Option::assign(OptionValue value) const {
   });
   for_each_item<std::string>(value, [&](std::string& text) {
     if (choices.empty()) return;
-    std::transform(text.begin(), text.end(), text.begin(),
-                   [](unsigned char letter) { return std::tolower(letter); });
-    if (std::find(choices.begin(), choices.end(), text) == choices.end()) {
+    const auto found = std::ranges::find(choices, lower_case(text), lower_case);
+    if (found == choices.end()) {
       throw InputError("{} must be one of {}, not '{}'", flag(), fmt::join(choices, ", "), text);
     }
+    text = *found;
   });
   set(value);
 }

@@ -13,6 +13,11 @@ using Spelling = std::pair<std::string_view, std::string_view>;
 
 /// Key endings and how they are printed. Longer endings come first.
 constexpr auto kUnits = std::to_array<Spelling>({
+    {"_kJ_per_mol_per_A", "kJ/(mol A)"},
+    {"_kJ_per_mol", "kJ/mol"},
+    {"_A", "A"},
+    {"_V", "V"},
+    {"_e", "e"},
     {"_N_mm_per_rad", "N mm/rad"},
     {"_N_mm", "N mm"},
     {"_deg", "degrees"},

@@ -40,19 +40,19 @@ std::string caption(const Miniature& field, int normal, std::int64_t slice) {
   return fmt::format("Slice {} = {}", "xyz"[normal], field.first_voxel(normal, slice));
 }
 
-std::string bearings(const Miniature& field, int normal) {
+std::string bearings(const Miniature& field, int normal, std::string_view unit) {
   const auto [right, up] = axes_across(normal);
-  return fmt::format("{} → {:.3g} mm, {} ↑ {:.3g} mm", "xyz"[right], field.size()[right], "xyz"[up],
-                     field.size()[up]);
+  return fmt::format("{} → {:.3g} {}, {} ↑ {:.3g} {}", "xyz"[right], field.size()[right], unit,
+                     "xyz"[up], field.size()[up], unit);
 }
 
-Stack stack_across(const Miniature& field, int normal) {
+Stack stack_across(const Miniature& field, int normal, std::string_view unit) {
   const auto [right, up] = axes_across(normal);
   const std::int64_t slices = field.shape()[normal];
   const auto affordable = static_cast<std::int64_t>(kMostVoxels * slices / (field.filled() + 1));
   const std::int64_t count = std::min(slices, std::min(kMostFrames, affordable) | 1);
-  Stack stack{bearings(field, normal), field.size()[right] / field.size()[up], field.size()[right],
-              std::vector<Stack::Frame>(count),
+  Stack stack{bearings(field, normal, unit), field.size()[right] / field.size()[up],
+              field.size()[right], std::vector<Stack::Frame>(count),
               static_cast<std::size_t>(field.middle(normal) * count / slices)};
   parallel_for(count, [&, width = field.shape()[right]](std::int64_t frame) {
     const std::int64_t slice = (2 * frame + 1) * slices / (2 * count);
@@ -62,7 +62,7 @@ Stack stack_across(const Miniature& field, int normal) {
   return stack;
 }
 
-Picture draw_middle_slice(const Miniature& field, int normal) {
+Picture draw_middle_slice(const Miniature& field, int normal, std::string_view unit) {
   constexpr int kTop = 64;
   const auto [right, up] = axes_across(normal);
   const double scale = std::min((kFigureWidth - 60) / field.size()[right], 900 / field.size()[up]);
@@ -80,20 +80,20 @@ Picture draw_middle_slice(const Miniature& field, int normal) {
       picture.at(left + x, kTop + y) = colours[row[x * columns / width]];
   }
   draw_text(picture, {kFigureWidth / 2.0, kTop / 2.0},
-            caption(field, normal, slice) + "  (" + bearings(field, normal) + ")");
+            caption(field, normal, slice) + "  (" + bearings(field, normal, unit) + ")");
   draw_colour_bar(picture, field.scale());
   return picture;
 }
 
 }  // namespace
 
-void add_slices(Page& page, const Miniature& field) {
+void add_slices(Page& page, const Miniature& field, std::string_view unit) {
   std::vector<Stack> stacks;
   std::vector<Figure> files;
   for (const int normal : {2, 1, 0}) {
-    stacks.push_back(stack_across(field, normal));
+    stacks.push_back(stack_across(field, normal, unit));
     files.push_back({fmt::format("slice_{}.png", "xyz"[normal]), "",
-                     [&field, normal] { return draw_middle_slice(field, normal); }});
+                     [&field, normal, unit] { return draw_middle_slice(field, normal, unit); }});
   }
   Picture legend{kFigureWidth, kColourBarHeight};
   draw_colour_bar(legend, field.scale());

@@ -7,6 +7,7 @@
 namespace voxphys {
 
 /// A stack across each axis with a colour bar, and the middle slices as slice_x.png and so on.
-void add_slices(Page& page, const Miniature& field);
+/// `unit` is that of the field's size.
+void add_slices(Page& page, const Miniature& field, std::string_view unit = "mm");
 
 }  // namespace voxphys

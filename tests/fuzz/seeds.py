@@ -4,6 +4,7 @@ import gzip
 import sys
 from pathlib import Path
 
+import charge_files
 import nibabel
 import numpy as np
 import scans
@@ -58,6 +59,8 @@ def write_seeds(corpus):
         place("descriptions", f"{i}").write_text(text)
     for i, extra in enumerate(NRRD_EXTRAS):
         place("nrrd", f"{i}").write_text(f"{NRRD}{extra}\nline\n0123456789")
+    for target, text in charge_files.samples().items():
+        place(target, "sample").write_text(text)
     place("metaimage", "synonyms").write_text(METAIMAGE)
     for i, rest in enumerate(MATRICES):
         data = f"%%MatrixMarket matrix {rest}".encode()

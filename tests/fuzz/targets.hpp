@@ -15,6 +15,7 @@
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
 #include "io/skyscan_log.hpp"
+#include "io/text_grid.hpp"
 #include "io/tiff_description.hpp"
 
 namespace voxphys::fuzz {
@@ -67,12 +68,25 @@ inline void matrix_market(std::string_view bytes, const Path& path) {
   }
 }
 
+/// Point charges, or a grid as text.
+template <class Read>
+Target charges(Read read) {
+  return [read](std::string_view bytes, const Path& path) {
+    std::ofstream(path, std::ios::binary) << bytes;
+    Monitor silent;
+    const auto found = read(path, silent);
+    if constexpr (requires { found.geometry; }) check_geometry(found.geometry);
+  };
+}
+
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
-      {"aim", reader(open_aim)},      {"bmp", reader(open_bmp)},
-      {"descriptions", descriptions}, {"isq", reader(open_isq)},
-      {"nifti", reader(open_nifti)},  {"metaimage", reader(open_metaimage)},
-      {"nrrd", reader(open_nrrd)},    {"matrix_market", matrix_market},
+      {"aim", reader(open_aim)},        {"cube", charges(read_cube)},
+      {"opendx", charges(read_opendx)}, {"pqr", charges(read_pqr)},
+      {"xyz", charges(read_xyz)},       {"bmp", reader(open_bmp)},
+      {"descriptions", descriptions},   {"isq", reader(open_isq)},
+      {"nifti", reader(open_nifti)},    {"metaimage", reader(open_metaimage)},
+      {"nrrd", reader(open_nrrd)},      {"matrix_market", matrix_market},
   };
   try {
     kTargets.at(name)(bytes, scratch);

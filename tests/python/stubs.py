@@ -60,6 +60,10 @@ def samples(folder):
     for scan, threshold in ((folder / "bone.nii", 0.5), (np.array([[[np.nan, 0, 1]]]), None)):
         yield voxphys.info(scan, threshold=threshold)
         yield voxphys.convert(scan, folder / "copy.nrrd", threshold=threshold, overwrite=True)
+    (folder / "ions.xyz").write_text("2\n\nNa 0 0 0 1\nCl 0 0 3 -1\n")
+    for charges, size in ((folder / "ions.xyz", None), (block, 0.1)):
+        yield voxphys.potential(charges, voxel_size=size, method="multigrid", tolerance=0.01)
+    yield voxphys.potential(block, voxel_size=0.1, report=True)
     yield voxphys.devices()
 
 

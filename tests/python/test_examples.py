@@ -9,6 +9,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PRINTS = {
     "block.py": r"Stiffness 2000\.0 N/mm; E A / L is 2000\.0",
+    "dynamics.py": r"The total energy drifted by 0\.00\d+ of the kinetic",
     "image.py": r"Highest von Mises stress: [1-9]",
     "load_curve.py": r"Ultimate load: [1-9]",
     "study.py": r"bone_3\.nii +[1-9]",

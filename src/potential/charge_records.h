@@ -1,0 +1,35 @@
+// The records that the point charges' host code and its kernels both read.
+
+enum {
+  /// A charge spreads over so many nodes along each axis, of which kNodesBelow lie below its cell.
+  kSplineOrder = 8,
+  kNodesBelow = 3,
+  kMostDegree = 24,
+};
+
+/// Charges, and the sums that kernels add to.
+struct ChargeArrays {
+  const double* position[3];
+  const double* charge;
+  double* potential;
+  double* field[3];
+};
+
+/// The nodes of a mesh, x fastest, and the bins that charges are sorted into. A bin is one cell
+/// long in x and `column` cells wide in y and z.
+struct MeshFrame {
+  double origin[3];
+  double spacing;
+  std::int64_t shape[3];
+  std::int64_t column;
+  std::int64_t bins[3];
+};
+
+/// What a mesh carries of a pair within the cut-off: erf(a r) / r, and minus its slope over r. Both
+/// are polynomials in 2 (r / cutoff)^2 - 1, of a degree that is a multiple of 4.
+struct Screen {
+  double cutoff;
+  int degree;
+  double potential[kMostDegree + 1];
+  double field[kMostDegree + 1];
+};
