@@ -47,14 +47,14 @@ def noise(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
 
 
 @functools.cache
-def bandwidth() -> float:
-    """Bytes a second on all threads: the better of OpenBLAS's dot product and a copy."""
+def bandwidths() -> tuple[float, float]:
+    """Bytes a second on all threads, of OpenBLAS's dot product and of a copy."""
     a, b = np.ones((THREADS, 2**26 // THREADS)), np.ones((THREADS, 2**26 // THREADS))
     with ThreadPoolExecutor(THREADS) as pool:
         times = fastest(np.vdot, a, b), fastest(lambda: list(pool.map(np.copyto, a, b)))
     read, copy = (2 * a.nbytes / each for each in times)
     print(f"memory: {read / 1e9:.1f} GB/s read, {copy / 1e9:.1f} GB/s copied")
-    return max(read, copy)
+    return read, copy
 
 
 def gemm(size: tuple[int, ...], real: np.dtype[Any]) -> str:
@@ -86,7 +86,7 @@ def spmv(size: tuple[int, ...], real: np.dtype[Any]) -> str:
     text = f"SciPy {2e-9 * matrix.nnz / fastest(matrix.dot, x):5.2f} Gflop/s"
     for name in ("csr", "ellpack"):
         seconds = fastest(kernels.SparseMatrix(matrix, format=name).matvec, x, out=y)
-        share = least_bytes / seconds / bandwidth()
+        share = least_bytes / seconds / bandwidths()[0]
         text += f", {name} {2e-9 * matrix.nnz / seconds:5.2f} ({share:.0%} of the bandwidth)"
     return text
 
@@ -95,7 +95,7 @@ def stencil(size: tuple[int, ...], real: np.dtype[Any]) -> str:
     shape = size * (3 // len(size))
     grid, out = noise(shape, real), noise(shape, real)
     points = math.prod(side - 2 for side in shape) / 1e9
-    limit = bandwidth() / (2 * real.itemsize) / 1e9  # One read and one write for each point
+    limit = bandwidths()[1] / (2 * real.itemsize) / 1e9  # One read and one write for each point
     plain = points / fastest(kernels.stencil, grid, 0.25, 0.125, out=out)
     text = f"limit {limit:5.2f} Gpoint/s, one sweep {plain:5.2f}"
     for steps in (8, 48):

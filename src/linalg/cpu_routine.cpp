@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "core/memory.hpp"
 #include "core/threads.hpp"
@@ -61,7 +62,12 @@ Workspace::Workspace(std::size_t bytes) {
   if (bytes > kMostKept) {
     require_memory(bytes, "The kernel's work array", "Use a smaller size, or single precision.");
   }
-  if (block_.size() < bytes) block_ = Array<std::byte>(bytes);
+  // A block that is to fill the cache lies on huge pages, which spread evenly over its sets.
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  const std::size_t alignment = bytes > kHugePage / 16 ? kHugePage : 1;
+  const std::size_t room = parts_of(bytes, alignment) * alignment + (alignment & kHugePage);
+  if (block_.size() < room) block_ = Array<std::byte>(room);
+  start_ = block_.data() + (-std::bit_cast<std::uintptr_t>(block_.data()) & (alignment - 1));
 }
 
 Workspace::~Workspace() {

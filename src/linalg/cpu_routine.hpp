@@ -52,11 +52,12 @@ class Workspace {
 
   template <class T>
   T* as() {
-    return reinterpret_cast<T*>(block_.data());
+    return reinterpret_cast<T*>(start_);
   }
 
  private:
   Array<std::byte> block_;
+  std::byte* start_;
 };
 
 /// Calls `task(i)` for every i below `count`: on all threads if `threaded`, else on this one. The

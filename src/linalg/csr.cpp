@@ -9,12 +9,20 @@
 namespace voxphys {
 namespace {
 
+/// The kernel takes rows in groups of up to so many. Runs keep them whole, so that the bits do not
+/// depend on the runs.
+constexpr Index kGroupRows = 16;
+/// How many entries ahead the blocked product prefetches x.
+constexpr Index kColumnsAhead = 128;
+
 /// Whether many of the reads of x would miss a core's cache, by a simulation on samples of rows.
 bool is_scattered(std::span<const std::int32_t> indices, Index columns, Index real_bytes) {
   constexpr Index kLines = 1 << 13;
   constexpr Index kSamples = 4;
   constexpr Index kSampleEntries = 1 << 14;
-  if (columns * real_bytes < 4 << 20 || std::ssize(indices) < 16 * kSamples * kSampleEntries) {
+  // The last-level cache serves a shorter x as fast as blocks do.
+  constexpr Index kCachedBytes = 12 << 20;
+  if (columns * real_bytes < kCachedBytes || std::ssize(indices) < 16 * kSamples * kSampleEntries) {
     return false;
   }
   const int shift = std::countr_zero(static_cast<unsigned>(64 / real_bytes));
@@ -40,8 +48,8 @@ std::vector<Index> cut_rows(std::span<const Index> starts, Index parts, Index mo
     const Index first = firsts.back();
     const auto run = starts.subspan(first, std::min(most_rows, rows - first));
     const Index enough = cost_before(run[0]) + share;
-    firsts.push_back(first +
-                     (std::ranges::lower_bound(run, enough, {}, cost_before) - run.begin()));
+    const Index count = std::ranges::lower_bound(run, enough, {}, cost_before) - run.begin();
+    firsts.push_back(std::min(first + parts_of(count, kGroupRows) * kGroupRows, rows));
   }
   return firsts;
 }
@@ -86,7 +94,8 @@ CsrProduct<Real>::CsrProduct(CsrView<Real> matrix, const KernelOptions& options)
 template <class Real>
 void CsrProduct<Real>::sort_blocks() {
   block_rows_.resize(matrix_.values.size());
-  block_indices_.resize(matrix_.values.size());
+  block_indices_.resize(matrix_.values.size() + kColumnsAhead);
+  std::fill_n(block_indices_.rbegin(), kColumnsAhead, 0);
   block_values_.resize(matrix_.values.size());
   // A counting sort, on as many leading bits of the column as keep its counts in the cache.
   const int shift = std::max<int>(std::bit_width<std::uint64_t>(matrix_.columns) - 13, 0);
@@ -115,11 +124,11 @@ void CsrProduct<Real>::multiply(const Real* x, Real* y) const {
     const Index first = firsts_[run];
     const Index end = firsts_[run + 1];
     if (!is_blocked()) {
-      return by_row_(first, end, matrix_.starts.data(), matrix_.indices.data(),
-                     matrix_.values.data(), x, y);
+      return by_row_(first, end, std::ssize(matrix_.values), matrix_.starts.data(),
+                     matrix_.indices.data(), matrix_.values.data(), x, y);
     }
     const Index entry = matrix_.starts[first];
-    by_column_(matrix_.starts[end] - entry, block_rows_.data() + entry,
+    by_column_(matrix_.starts[end] - entry, kColumnsAhead, block_rows_.data() + entry,
                block_indices_.data() + entry, block_values_.data() + entry, x, end - first,
                y + first);
   });

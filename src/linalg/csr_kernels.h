@@ -1,42 +1,105 @@
 // The sparse product in compressed rows, and in blocks of rows whose entries go by column.
 
 /// How far ahead the streams of entries are prefetched.
-constexpr Index kEntriesAhead = 256;
+constexpr Index kEntriesAhead = 1024;
+/// A group of rows with a longer one is multiplied row by row.
+constexpr Index kLongestInGroup = 128;
 
-/// Gather instructions are slower than separate loads on AMD, and on Intel with current microcode.
-INLINE Piece<4> four_of(const Real* x, const std::int32_t* indices) {
-  return Piece<4>{x[indices[0]], x[indices[1]], x[indices[2]], x[indices[3]]};
+using Lanes = decltype(Vector{} < Vector{});
+
+/// The products of a register of entries. Gather instructions are slower than separate loads on
+/// AMD, and on Intel with current microcode.
+INLINE Vector products_at(const std::int32_t* indices, const Real* values, const Real* x) {
+  __builtin_prefetch(values + kEntriesAhead);
+  __builtin_prefetch(indices + kEntriesAhead);
+  std::uint64_t pairs[kWidth / 2];
+  UNROLL for (int i = 0; i < kWidth / 2; ++i) __builtin_memcpy(pairs + i, indices + 2 * i, 8);
+  return load(values) * [&]<std::size_t... kLane>(std::index_sequence<kLane...>) INLINE_LAMBDA {
+    return Vector{x[static_cast<uint>(pairs[kLane / 2] >> kLane % 2 * 32)]...};
+  }(std::make_index_sequence<kWidth>{});
 }
 
-KERNEL(csr_rows, Index first, Index end, const Index* starts, const std::int32_t* indices,
-       const Real* values, const Real* x, Real* y) {
-  Index entry = starts[first];
-  for (Index row = first; row < end; ++row) {
-    const Index stop = starts[row + 1];
-    Piece<4> sums{};
-    for (; entry + 4 <= stop; entry += 4) {
-      __builtin_prefetch(values + entry + kEntriesAhead);
-      __builtin_prefetch(indices + entry + kEntriesAhead);
-      Piece<4> four;
-      __builtin_memcpy(&four, values + entry, sizeof(four));
-      sums += four * four_of(x, indices + entry);
+/// Lane i is the sum of the lanes of rows[i].
+template <int kSize = kWidth / 2>
+INLINE Vector totals(Vector* rows) {
+  UNROLL for (int row = 0; row < kSize; ++row) {
+    const Vector upper = rows[row];
+    const Vector lower = rows[row + kSize];
+    rows[row] =
+        permuted<kWidth>(upper, lower, [](int i) { return (i & kSize) != 0 ? kWidth + i : i; }) +
+        permuted<kWidth>(upper, lower,
+                         [](int i) { return (i & kSize) != 0 ? kWidth + i - kSize : i + kSize; });
+  }
+  if constexpr (kSize > 1) return totals<kSize / 2>(rows);
+  return rows[0];
+}
+
+[[gnu::noinline]] Real row_product(Index entry, Index end, const std::int32_t* indices,
+                                   const Real* values, const Real* x) {
+  Vector sums{};
+  for (; entry + kWidth <= end; entry += kWidth) {
+    sums += products_at(indices + entry, values + entry, x);
+  }
+  Real sum = 0;
+  for (; entry < end; ++entry) sum += values[entry] * x[indices[entry]];
+  for (int lane = 0; lane < kWidth; ++lane) sum += sums[lane];
+  return sum;
+}
+
+/// A group of kWidth rows first multiplies all its entries, and then adds those of each row, so
+/// that no branch depends on one row's length. `first` is a multiple of kWidth.
+KERNEL(csr_rows, Index first, Index end, Index entries, const Index* starts,
+       const std::int32_t* indices, const Real* values, const Real* x, Real* y) {
+  alignas(64) Real products[kWidth * kLongestInGroup + kWidth];
+  for (Index row = first; row < end; row += kWidth) {
+    const Index* own = starts + row;
+    __builtin_prefetch(own + 128);
+    __builtin_prefetch(y + row + 128, 1);
+    Lanes lengths;
+    Index longest = kLongestInGroup + 1;
+    if (row + kWidth <= end && own[kWidth] + kWidth <= entries) {
+      using Starts [[gnu::vector_size(kWidth * 8), gnu::aligned(8)]] = Index;
+      const Starts wide =
+          *reinterpret_cast<const Starts*>(own + 1) - *reinterpret_cast<const Starts*>(own);
+      lengths = __builtin_convertvector(wide, Lanes);
+      longest = 0;
+      UNROLL for (int i = 0; i < kWidth; ++i) longest = most(longest, own[i + 1] - own[i]);
     }
-    const Piece<2> two = half_of<4, 0>(sums) + half_of<4, 1>(sums);
-    Real sum = two[0] + two[1];
-    UNROLL for (int i = 0; i < 3; ++i) {
-      if (entry + i >= stop) break;
-      sum += values[entry + i] * x[indices[entry + i]];
+    if (longest > kLongestInGroup) {
+      for (Index i = 0; i < least(kWidth, end - row); ++i) {
+        y[row + i] = row_product(own[i], own[i + 1], indices, values, x);
+      }
+      continue;
     }
-    entry = stop;
-    y[row] = sum;
+    const Index base = own[0];
+    for (Index k = base; k < own[kWidth]; k += kWidth) {
+      store(products + (k - base), products_at(indices + k, values + k, x));
+    }
+    Vector sums[kWidth];
+    Lanes places;
+    UNROLL for (int i = 0; i < kWidth; ++i) {
+      sums[i] = Vector{};
+      places[i] = i;
+    }
+    const Real* from = products - base;
+    for (; longest > 0; longest -= kWidth, places += kWidth, from += kWidth) {
+      asm("" : "+m"(lengths));
+      UNROLL for (int i = 0; i < kWidth; ++i) {
+        const Vector more = sums[i] + load(from + own[i]);
+        sums[i] = places < lengths[i] ? more : sums[i];
+      }
+    }
+    store(y + row, totals(sums));
   }
 }
 
-/// `y` is the block's, which stays in the cache while x streams past once.
-KERNEL(csr_by_column, Index count, const ushort* rows, const std::int32_t* indices,
+/// `y` is the block's, which stays in the cache while x streams past once. `indices` goes on for
+/// `ahead` entries after the last.
+KERNEL(csr_by_column, Index count, Index ahead, const ushort* rows, const std::int32_t* indices,
        const Real* values, const Real* x, Index row_count, Real* y) {
   __builtin_memset(y, 0, row_count * sizeof(Real));
   _Pragma("GCC unroll 4") for (Index entry = 0; entry < count; ++entry) {
+    __builtin_prefetch(x + indices[entry + ahead]);
     y[rows[entry]] += values[entry] * x[indices[entry]];
   }
 }

@@ -1,6 +1,7 @@
 #include "linalg/stencil.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "core/threads.hpp"
 #include "linalg/cpu_routine.hpp"
@@ -12,12 +13,18 @@ namespace {
 
 using Shape = std::array<Index, 3>;
 
+static_assert(kMostSkew <= kMostStencilSteps);
+/// A larger grid is written past the caches.
+constexpr std::size_t kCachedBytes = 12 << 20;
+/// So that a task ends within a fraction of a second.
+constexpr Index kMostTilePoints = Index{1} << 26;
+
 Index round_up(Index count, Index unit) {
   return parts_of(count, unit) * unit;
 }
 
-Index tile_count(const Shape& shape, const Shape& tile) {
-  return parts_of(shape[0], tile[0]) * parts_of(shape[1], tile[1]) * parts_of(shape[2], tile[2]);
+Index volume(const Shape& shape) {
+  return shape[0] * shape[1] * shape[2];
 }
 
 /// The points along x that a tile reads on either side, in whole cache lines of `line` points.
@@ -25,65 +32,83 @@ Index side_rim(Index skew, Index line) {
   return round_up(skew, line);
 }
 
-/// The tallest tiles that fit in the cache if rows are cut into `across` parts.
-StencilTiling tiling_for(const Shape& shape, int skew, Index across, Index real_bytes) {
+/// Cuts y and z so that every thread has as many tiles as the others, with the least rim.
+Shape tile_for(const Shape& shape, Index width) {
+  const Index threads = std::clamp<Index>(volume(shape) / 16384, 1, thread_count());
+  const Index across = parts_of(shape[0], width);
+  Index cuts = parts_of(width * shape[1] * shape[2], kMostTilePoints);
+  while (round_up(across * cuts, threads) * 16 > across * cuts * 17) ++cuts;
+  const auto rim = [&](Index down) { return (down - 1) * shape[2] + (cuts / down - 1) * shape[1]; };
+  Index down = 1;
+  for (Index tried = 2; tried <= cuts; ++tried) {
+    if (cuts % tried == 0 && rim(tried) < rim(down)) down = tried;
+  }
+  return {width, parts_of(shape[1], down), parts_of(shape[2], cuts / down)};
+}
+
+/// The tallest bands that fit in the cache, or none.
+std::optional<StencilTiling> tiling_for(const Shape& shape, const Shape& tile, int skew,
+                                        Index real_bytes) {
   const Index line = 64 / real_bytes;
-  Shape tile{round_up(parts_of(shape[0], across), line), 0, 0};
   const Index width = std::min(tile[0] + 2 * side_rim(skew, line), shape[0]);
-  // The queue, three planes of the input and one of the output.
-  const Index row_bytes = (2 * skew + 3) * (width + line) * real_bytes;
-  const Index rows = second_level_cache_bytes() * 80 / 100 / row_bytes;
-  const Index down = rows >= shape[1] ? 1 : parts_of(shape[1], std::max<Index>(rows - skew, 4));
-  tile[1] = parts_of(shape[1], down);
-  // Cuts along z give every thread as many tiles as the others.
-  tile[2] = shape[2];
-  const Index threads =
-      std::clamp<Index>(shape[0] * shape[1] * shape[2] / 16384, 1, thread_count());
-  const Index columns = tile_count(shape, tile);
-  Index cuts = 1;
-  while (round_up(columns * cuts, threads) * 16 > columns * cuts * 17) ++cuts;
-  tile[2] = parts_of(shape[2], cuts);
+  const Index row_bytes = (2 * skew + 1) * (width + line) * real_bytes;
+  const Index fitting = second_level_cache_bytes() * 3 / 4 / row_bytes - 3;
+  if (fitting < kStencilStrip) return {};
+  const Index rows = std::min(tile[1] + skew - 1, shape[1]) + skew - 1;
+  const Index bands = parts_of(rows, fitting / kStencilStrip * kStencilStrip);
 
   const auto covered = [&](int axis, double rim) {
     return 1 + 2 * rim * (parts_of(shape[axis], tile[axis]) - 1) / shape[axis];
   };
   const double along_x = covered(0, side_rim(skew, line));
   const double mean_rim = (skew - 1) / 2.0;
-  return {skew, tile,
-          (1 + (along_x - 1) * (skew - 1) / skew) * covered(1, mean_rim) * covered(2, mean_rim),
-          along_x * covered(1, skew) * covered(2, skew)};
+  // Each band but the first reads two rows again, and two that each step but the last carried.
+  const double again = 2.0 * skew * (bands - 1) / tile[1];
+  return StencilTiling{skew, tile, round_up(parts_of(rows, bands), kStencilStrip),
+                       along_x * covered(1, mean_rim) * covered(2, mean_rim),
+                       along_x * (covered(1, skew) + again) * covered(2, skew)};
 }
 
 /// The time of a point's step, in updates within the cache.
 double cost_of(const StencilTiling& tiling, Index steps, Index real_bytes) {
-  // Starting a row costs as much as some cache lines of it, and short rows stream badly.
-  const double starts = 1 + 6.0 * 64 / (tiling.tile[0] * real_bytes);
-  const double trips = static_cast<double>(parts_of(steps, tiling.skew)) / steps;
-  return starts * (tiling.updates + trips * (tiling.reads + 2));
+  // Starting a row costs as much as some cache lines of it, and more in memory.
+  const double lines = tiling.tile[0] * real_bytes / 64.0;
+  const Index trips = parts_of(steps, tiling.skew);
+  const double trip = (1 + 8 / lines) * (1.2 * tiling.reads + 1);
+  const double third_array = trips > 1 ? 3 : 0;
+  return (1 + 1 / lines) * tiling.updates + (trips * trip + third_array) / steps;
 }
 
 template <class Real>
-void run_trip(const Stencil<Real>& stencil, const Shape& size, Index steps, const Real* in,
-              Real* out, const KernelOptions& options) {
+void run_trip(const Stencil<Real>& stencil, const StencilTiling& tiling, Index steps,
+              const Real* in, Real* out, const KernelOptions& options) {
   constexpr Index kLine = 64 / sizeof(Real);
   const CpuRoutine kernel(algebra_program(), kPrecisionOf<Real>, "stencil_tile", options);
   const Shape& shape = stencil.shape;
-  run_tasks(tile_count(shape, size), true, options.monitor, [&](Index task) {
-    StencilTile tile{.steps = steps};
+  const Shape& size = tiling.tile;
+  Shape parts{};
+  for (const int axis : {0, 1, 2}) parts[axis] = parts_of(shape[axis], size[axis]);
+  run_tasks(volume(parts), true, options.monitor, [&](Index task) {
+    StencilTile tile{.steps = steps,
+                     .band = tiling.band,
+                     .streams = volume(shape) * sizeof(Real) > kCachedBytes};
     for (const int axis : {0, 1, 2}) {
-      const Index parts = parts_of(shape[axis], size[axis]);
       tile.shape[axis] = shape[axis];
-      tile.begin[axis] = task % parts * size[axis];
+      tile.begin[axis] = task % parts[axis] * size[axis];
       tile.end[axis] = std::min(tile.begin[axis] + size[axis], shape[axis]);
-      task /= parts;
+      task /= parts[axis];
     }
     tile.left = std::max<Index>(tile.begin[0] - side_rim(steps, kLine), 0);
     tile.right = std::min(tile.end[0] + side_rim(steps, kLine), shape[0]);
     // Odd numbers of cache lines spread rows and planes over the cache's sets.
     tile.row_stride = (parts_of(tile.right - tile.left, kLine) | 1) * kLine;
-    tile.plane_stride = (std::min(size[1] + 2 * steps, shape[1]) | 1) * tile.row_stride;
-    Workspace queue((2 * steps - 1) * tile.plane_stride * sizeof(Real));
-    kernel(&tile, stencil.centre, stencil.neighbour, in, out, queue.as<Real>());
+    tile.plane_stride = ((tile.band + steps + 1) | 1) * tile.row_stride;
+    const Index queue = (2 * steps + 1) * tile.plane_stride;
+    const bool carries = std::min(size[1] + steps - 1, shape[1]) + steps - 1 > tile.band;
+    const Index carried = carries ? (size[2] + 2 * steps) * (steps - 1) * 2 * tile.row_stride : 0;
+    Workspace space((queue + carried) * sizeof(Real));
+    Real* planes = space.as<Real>();
+    kernel(&tile, stencil.centre, stencil.neighbour, in, out, planes, planes + queue);
   });
 }
 
@@ -94,16 +119,18 @@ StencilTiling stencil_tiling(const Shape& shape, Index steps, Index real_bytes, 
   if (skew < 0 || skew > kMostSkew) {
     throw InputError("the skew must be from 1 to {}, or 0 for the best, not {}", kMostSkew, skew);
   }
-  StencilTiling best{1, shape, 1, 1};
+  StencilTiling best{1, shape, kStencilStrip, 1, 1};
   if (steps == 0 || std::ranges::min(shape) < 3) return best;
   double least = HUGE_VAL;
   const auto most = static_cast<int>(std::min<Index>(skew == 0 ? kMostSkew : skew, steps));
-  for (int tried = skew == 0 ? 1 : most; tried <= most; ++tried) {
-    for (Index across = 1; across == 1 || shape[0] / across >= 64; across += 1 + across / 4) {
-      const StencilTiling tiling = tiling_for(shape, tried, across, real_bytes);
-      if (const double cost = cost_of(tiling, steps, real_bytes); cost < least) {
-        least = cost;
-        best = tiling;
+  const Index line = 64 / real_bytes;
+  for (Index across = 1; across == 1 || shape[0] / across >= 32; across += 1 + across / 4) {
+    const Shape tile = tile_for(shape, round_up(parts_of(shape[0], across), line));
+    for (int tried = skew == 0 ? 1 : most; tried <= most; ++tried) {
+      const auto tiling = tiling_for(shape, tile, tried, real_bytes);
+      if (tiling && cost_of(*tiling, steps, real_bytes) < least) {
+        least = cost_of(*tiling, steps, real_bytes);
+        best = *tiling;
       }
     }
   }
@@ -114,7 +141,7 @@ template <class Real>
 void apply_stencil(const Stencil<Real>& stencil, Index steps, const Real* in, Real* out, int skew,
                    const KernelOptions& options, Real* spare) {
   const Shape& shape = stencil.shape;
-  const Index count = shape[0] * shape[1] * shape[2];
+  const Index count = volume(shape);
   const StencilTiling tiling = stencil_tiling(shape, steps, sizeof(Real), skew);
   if (steps == 0 || std::ranges::min(shape) < 3) {
     return parallel_copy(std::as_bytes(std::span(in, count)), reinterpret_cast<std::byte*>(out));
@@ -126,7 +153,7 @@ void apply_stencil(const Stencil<Real>& stencil, Index steps, const Real* in, Re
     if (options.monitor != nullptr) options.monitor->check();
     const Index now = parts_of(steps, trips);
     Real* to = trips % 2 == 1 ? out : spare;
-    run_trip(stencil, tiling.tile, now, in, to, options);
+    run_trip(stencil, tiling, now, in, to, options);
     in = to;
     steps -= now;
   }

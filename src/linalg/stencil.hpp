@@ -24,8 +24,10 @@ struct StencilTiling {
   int skew;
   /// The points that one task writes, along x, y and z.
   std::array<Index, 3> tile;
-  /// Both are at least 1, because tiles overlap: updates for each useful one, and points read from
-  /// memory for each written.
+  /// The rows along y that a task takes through all its planes at once.
+  Index band;
+  /// Both are at least 1, because tiles and bands overlap: updates for each useful one, and points
+  /// read from beyond the second-level cache for each written.
   double updates, reads;
 };
 

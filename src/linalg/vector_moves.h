@@ -22,6 +22,24 @@ INLINE void store(Real* to, Vector value) {
   *reinterpret_cast<Unaligned*>(to) = value;
 }
 
+/// `to` is aligned to a register.
+INLINE void store_past_cache(Real* to, Vector value) {
+#if defined(__AVX512F__)
+  _mm512_stream_ps(reinterpret_cast<float*>(to), (__m512)value);
+#elif defined(__AVX2__)
+  _mm256_stream_ps(reinterpret_cast<float*>(to), (__m256)value);
+#else
+  store(to, value);
+#endif
+}
+
+/// Other threads see those stores only after this.
+INLINE void finish_stores_past_cache() {
+#ifdef __AVX2__
+  _mm_sfence();
+#endif
+}
+
 #define INLINE_LAMBDA __attribute__((always_inline))
 
 /// place += step, hidden from the optimiser. It would keep an address for each step of an unrolled

@@ -179,14 +179,20 @@ TEST(Stencil, SmallGrids) {
 
 TEST(Stencil, TilesAlongEveryAxis) {
   const ThreadScope scope(3);
-  const std::array<Index, 3> wide{1031, 67, 11};
+  const std::array<Index, 3> wide{2053, 37, 7};
+  const std::array<Index, 3> tall{21, 199, 13};
   const std::array<Index, 3> deep{21, 13, 199};
-  for (const int axis : {0, 1, 2}) {
-    const auto& shape = axis < 2 ? wide : deep;
+  for (const auto& [axis, shape] : {std::pair(0, wide), {1, tall}, {2, deep}}) {
     EXPECT_LT(stencil_tiling(shape, 9, sizeof(double), 9).tile[axis], shape[axis]);
   }
+  EXPECT_LT(stencil_tiling(wide, 9, sizeof(double), 9).band, wide[1]);
+  check_stencil(tall, 9, {0, 4, 9});
   check_stencil(wide, 9, {0, 4, 9});
   check_stencil(deep, 9, {0, 4, 9});
+}
+
+TEST(Stencil, GridsThatPassTheCaches) {
+  check_stencil({211, 173, 89}, 3, {3});
 }
 
 TEST(Stencil, StopsWhenCancelled) {
