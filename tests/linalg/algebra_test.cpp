@@ -114,10 +114,11 @@ TEST(CsrProduct, RowsOfEveryLength) {
   check_sparse(5, 3, 0, false);
   check_sparse(1, 7, 30, false);
   check_sparse(3001, 997, 41, false);
+  check_sparse(503, 997, 140, false);
 }
 
 TEST(CsrProduct, BlocksScatteredColumns) {
-  check_sparse(300007, 1100009, 8, true);
+  check_sparse(300007, 3200003, 8, true);
 }
 
 TEST(CsrProduct, CheckFindsBrokenArrays) {
