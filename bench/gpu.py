@@ -41,7 +41,7 @@ def main() -> None:
         for scan, copies in zip(scans, options.copies, strict=True):
             run(PROGRAM, "phantom", scan, "--mirror", SCANS / "biopsy.nii.gz", "--copies", copies)
         for device in options.devices:
-            print(run(PROGRAM.with_name("bench_product"), scans[0], device), end="")
+            print(run(PROGRAM, "bench", "bone", "--scan", scans[0], "--device", device), end="")
             for scan in (SCANS / "radius.AIM", SCANS / "radius.AIM", *scans):
                 solve(scan, device)
 

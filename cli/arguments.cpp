@@ -45,7 +45,7 @@ void add(CLI::App& app, const Option& option, Case& wanted) {
   if (option.kind >= Option::Kind::kNumbers && !option.positional) {
     added->delimiter(',')->allow_extra_args(false);
   }
-  added->required(option.positional);
+  added->required(is_required(option));
 }
 
 void check_flags(const Command& command, const OptionList& options, const Words& words) {

@@ -38,6 +38,9 @@ Entry entry_of(const Option& option) {
   Entry entry{option.flag(), option.help, std::visit(DefaultText{}, option.get())};
   if (option.positional) {
     entry.spelling = option.unit;
+    if (!option.choices.empty()) {
+      entry.meaning += fmt::format(". One of: {}", fmt::join(option.choices, ", "));
+    }
   } else if (!option.unit.empty()) {
     entry.spelling += " " + option.unit;
   } else if (!option.choices.empty()) {
@@ -76,7 +79,8 @@ std::string usage(const Command& command) {
   std::string text = "voxphys " + command.name;
   for (const Option& option : job.options) {
     if (!option.positional) continue;
-    text += " " + option.unit + (&option == repeatable_input(job.options) ? "..." : "");
+    text += " " + (is_required(option) ? option.unit : "[" + option.unit + "]") +
+            (&option == repeatable_input(job.options) ? "..." : "");
   }
   return text + " [OPTIONS]";
 }

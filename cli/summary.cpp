@@ -25,6 +25,7 @@ constexpr std::array<std::pair<const char*, const char*>, 6> kImplied{{
 bool is_shown(const Json& result, const std::string& key, const Json& value) {
   // In a test's result, null marks the keys that another kind of test fills.
   if (value.is_null() ? result.contains("test") : value.empty()) return false;
+  if (key == "precision" && result.contains("gflops")) return true;
   return !is_bookkeeping(key) && std::ranges::none_of(kImplied, [&](const auto& pair) {
     return key == pair.first && result.contains(pair.second);
   });

@@ -17,3 +17,6 @@ endforeach()
 
 target_compile_definitions(test_fuzz PRIVATE
   VOXPHYS_FUZZ_FINDINGS="${CMAKE_CURRENT_SOURCE_DIR}/fuzz/findings")
+
+# It stands in for NVIDIA's libraries.
+set_target_properties(test_perf PROPERTIES ENABLE_EXPORTS ON)

@@ -104,7 +104,7 @@ class Call:
         settings.update(zip(self.scans, (volume.name for volume in volumes), strict=True))
         scans = study or []
         for option in self.command.options.values():
-            if option.positional and option.name not in settings and not (option.repeats and study):
+            if option.required and option.name not in settings and not (option.repeats and study):
                 raise InputError(f"{self.command.function_name} needs `{option.name}`")
             if option.repeats and not study:
                 scans = [settings.pop(option.name)]

@@ -19,6 +19,7 @@ Scan: TypeAlias = Path | _Array | _Image
 Numbers: TypeAlias = float | Sequence[float] | _Array
 
 __all__ = [
+    "BenchResult",
     "BoneResult",
     "ConvertResult",
     "DevicesResult",
@@ -27,11 +28,13 @@ __all__ = [
     "HomogenizeResult",
     "InfoResult",
     "LoadHistoryResult",
+    "ModelResult",
     "ParosolResult",
     "PermeabilityResult",
     "PhantomResult",
     "PlasticityResult",
     "PotentialResult",
+    "bench",
     "bone",
     "convert",
     "devices",
@@ -40,6 +43,7 @@ __all__ = [
     "homogenize",
     "info",
     "load_history",
+    "model",
     "parosol",
     "permeability",
     "phantom",
@@ -788,3 +792,119 @@ def devices(
     progress: Progress | None = None,
 ) -> DevicesResult:
     """List the CPU and the GPUs that voxphys can use."""
+
+class BenchResult(Result):
+    L1_GB_per_s: float
+    L2_GB_per_s: float
+    L3_GB_per_s: float
+    bound: str
+    break_even: list[Any]
+    device: str
+    energy_meters: list[dict[str, Any]]
+    files: list[str]
+    gflops: float
+    kernel: str
+    latency_ns: float
+    machine: str
+    memory_GB_per_s: float
+    memory_read_GB_per_s: float
+    million_updates_per_second: float
+    notes: list[str]
+    peak_double_gflops: float
+    peak_single_gflops: float
+    precision: str
+    predicted_gflops: float
+    ranks: int
+    runs: list[dict[str, Any]]
+    size: int
+    stage_seconds: dict[str, Any]
+    steps: int
+    threads: int
+    trials: list[dict[str, Any]]
+
+def bench(
+    kernel: Literal[
+        "gemm", "spmv", "ellpack", "stencil", "fft", "fft2d", "bone", "flow", "all", "heat"
+    ] = "all",
+    *,
+    size: Numbers | None = None,
+    precision: Literal["single", "double"] | None = None,
+    steps: int | None = None,
+    skew: int | None = None,
+    matrix: Path | None = None,
+    scan: Scan | None = None,
+    threshold: float | str | None = None,
+    quick: bool = False,
+    instruction_set: str | None = None,
+    device_watts: Numbers | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> BenchResult:
+    """Measure this machine's ceilings, and how close the kernels come."""
+
+class ModelResult(Result):
+    bound: str
+    compute_s: float
+    device: str
+    files: list[str]
+    flops_per_byte: float
+    gflops: float
+    iteration_s: float
+    iterations: int
+    kernel: str
+    machine: str
+    memory_GB: float
+    million_updates_per_second: float
+    nonzeros: int
+    notes: list[str]
+    panel_columns: int
+    peak_gflops: float
+    precision: str
+    predicted_energy_J: float
+    predicted_s: float
+    ranks: int
+    size: int
+    skew: int
+    speed_up: float
+    stage_seconds: dict[str, Any]
+    step_s: float
+    steps: int
+    threads: int
+    tile: int
+    transfer_s: float
+    unchanged_gflops: float
+
+def model(
+    kernel: Literal["gemm", "spmv", "ellpack", "stencil", "fft", "fft2d", "bone", "flow"],
+    *,
+    machine: Path | None = None,
+    size: float | None = None,
+    precision: Literal["single", "double"] | None = None,
+    steps: int | None = None,
+    skew: int | None = None,
+    matrix: Path | None = None,
+    scan: Scan | None = None,
+    threshold: float | str | None = None,
+    iterations: int | None = None,
+    tile: int | None = None,
+    layout: Literal["column", "block"] = "column",
+    latency_factor: float = 1.0,
+    bandwidth_factor: float = 1.0,
+    arithmetic_factor: float = 1.0,
+    set: str | Sequence[str] | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> ModelResult:
+    """Predict a kernel's speed, or a job's time and memory, on any machine."""

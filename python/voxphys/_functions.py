@@ -63,7 +63,7 @@ def _parameters(command: Command) -> list[tuple[Parameter, str]]:
     found = []
     for option in sorted(command.options.values(), key=lambda each: not each.positional):
         kind = Parameter.POSITIONAL_OR_KEYWORD if option.positional else Parameter.KEYWORD_ONLY
-        default = Parameter.empty if option.positional else _default(option)
+        default = Parameter.empty if option.required else _default(option)
         parameter = Parameter(option.name, kind, default=default, annotation=_hint(option))
         found.append((parameter, _help(option)))
     for name, (hint, default, text) in _OWN_KEYWORDS.items():

@@ -24,6 +24,10 @@ class Option(NamedTuple):
     repeats: bool
 
     @property
+    def required(self) -> bool:
+        return self.positional and (not self.choices or self.default is None)
+
+    @property
     def takes_scan(self) -> bool:
         return self.unit == "SCAN"
 

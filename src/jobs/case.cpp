@@ -46,6 +46,10 @@ const Option* find_option(const OptionList& options, std::string_view name) {
   return found == options.end() ? nullptr : &*found;
 }
 
+bool is_required(const Option& option) {
+  return option.positional && (option.choices.empty() || option.get() == OptionValue());
+}
+
 const Option* repeatable_input(const OptionList& options) {
   if (std::ranges::count_if(options, &Option::positional) != 1) return nullptr;
   const Option& only = *std::ranges::find_if(options, &Option::positional);

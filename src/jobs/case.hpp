@@ -24,6 +24,9 @@ const Command& find_command(std::string_view name);
 /// Null if there is none of that name.
 const Option* find_option(const OptionList& options, std::string_view name);
 
+/// A positional option must be given, unless it is a choice with a default.
+bool is_required(const Option& option);
+
 /// The input that a study repeats: a command's only positional option, if it is read. May be null.
 const Option* repeatable_input(const OptionList& options);
 

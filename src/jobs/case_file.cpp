@@ -167,7 +167,7 @@ Case read_case(const std::string& path) {
     });
   }
   for (const Option& option : job.options) {
-    if (option.positional && !entries.contains(option.name)) {
+    if (is_required(option) && !entries.contains(option.name)) {
       refuse(path, "lacks the key {}, which {} needs", option.name, wanted.command->name);
     }
   }

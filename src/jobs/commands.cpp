@@ -1,3 +1,4 @@
+#include "jobs/bench.hpp"
 #include "jobs/bone.hpp"
 #include "jobs/convert.hpp"
 #include "jobs/devices.hpp"
@@ -7,6 +8,7 @@
 #include "jobs/info.hpp"
 #include "jobs/job.hpp"
 #include "jobs/load_history.hpp"
+#include "jobs/model.hpp"
 #include "jobs/parosol.hpp"
 #include "jobs/permeability.hpp"
 #include "jobs/phantom.hpp"
@@ -20,7 +22,7 @@ const std::vector<Command>& commands() {
       bone_command(),    plasticity_command(),   homogenize_command(), load_history_command(),
       parosol_command(), permeability_command(), heat_command(),       potential_command(),
       export_command(),  info_command(),         convert_command(),    phantom_command(),
-      devices_command(),
+      devices_command(), bench_command(),        model_command(),
   };
   return kCommands;
 }

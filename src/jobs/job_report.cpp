@@ -75,9 +75,9 @@ void write_report(Page& page, const Json& result, JobRun& run) {
       "To repeat the run, save this as case.toml in the folder where it was started, and give "
       "“voxphys run case.toml”.");
   page.add_code(case_text(record.command, record.options));
-  page.add_paragraph(
-      fmt::format("voxphys {} on {}. Ranks: {}. Threads for each: {}. Time: {:.1f} s.", version(),
-                  record.device, record.ranks, record.threads, record.seconds));
+  page.add_paragraph(fmt::format(
+      "voxphys {} on {}. Ranks: {}. Threads for each: {}. Time: {:.1f} s.", version(),
+      record.device.empty() ? "cpu" : record.device, record.ranks, record.threads, record.seconds));
   if (const std::string energy = energy_text(whole); !energy.empty()) page.add_paragraph(energy);
   std::string html = page.html();
   if (OutputFolder* folder = run.folder()) {

@@ -34,6 +34,7 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_GB", "GB"},
     {"_KiB", "KiB"},
     {"_ns", "ns"},
+    {"_C", "C"},
     {"_J", "J"},
     {"_N", "N"},
     {"_s", "s"},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "report/drawing.hpp"
 
@@ -73,7 +74,7 @@ double bar_width(const Series& series) {
 }
 
 std::pair<Ruler, Ruler> rulers_of(const Chart& chart) {
-  Ruler x;
+  Ruler x{chart.log_x};
   Ruler y{chart.log_y};
   for (const Series& series : chart.series) {
     const double half = series.style == Series::kBars ? bar_width(series) / 2 : 0;
@@ -85,7 +86,7 @@ std::pair<Ruler, Ruler> rulers_of(const Chart& chart) {
     }
   }
   for (const Guide& guide : chart.guides) (guide.axis == Guide::kAtX ? x : y).include(guide.value);
-  x.settle(false);
+  x.settle(chart.log_x);
   y.settle(true);
   double widest = 0;
   for (const auto& tick : y.ticks(false)) widest = std::max(widest, text_width(tick.second));
@@ -115,6 +116,55 @@ void draw_axes(Picture& picture, const Chart& chart, const Ruler& x, const Ruler
   draw_text(picture, {30, (y.start + y.end) / 2}, chart.y_label, {.upright = true});
 }
 
+bool is_line(const Series& series) {
+  return series.style == Series::kLine || series.style == Series::kBareLine;
+}
+
+void draw_marker(Picture& picture, const Spot& spot, const Series& series, const Rgb& colour) {
+  if (series.style != Series::kRings) return draw_line(picture, spot, spot, 12, colour);
+  constexpr int kSides = 16;
+  const auto corner = [&](int i) {
+    const double angle = 2 * std::numbers::pi * i / kSides;
+    return Spot{spot.x + 12 * std::cos(angle), spot.y + 12 * std::sin(angle)};
+  };
+  for (int i = 0; i < kSides; ++i) draw_line(picture, corner(i), corner(i + 1), 3, colour);
+}
+
+/// Each label takes the first place around its point that covers no other point or label. A line
+/// leads to one that is not level with it.
+void draw_labels(Picture& picture, const Series& series, const Ruler& x, const Ruler& y) {
+  constexpr double kLine = 30;
+  // The middle of each, and half of its width.
+  std::vector<std::pair<Spot, double>> taken;
+  for (std::size_t i = 0; i < series.labels.size(); ++i) {
+    taken.emplace_back(Spot{x.pixel(series.x[i]), y.pixel(series.y[i])}, 12);
+  }
+  for (std::size_t i = 0; i < series.labels.size(); ++i) {
+    const Spot point = taken[i].first;
+    if (!std::isfinite(point.x + point.y)) continue;
+    const double half = text_width(series.labels[i]) / 2;
+    std::vector<Spot> places;
+    for (const double drop : {0.0, 1.5, -1.5, 3.0, -3.0, 4.5}) {
+      const double reach = half + (drop == 0 ? 20 : 50);
+      for (const double side : {1, -1})
+        places.push_back({point.x + side * reach, point.y + drop * kLine});
+    }
+    const Spot place = *std::find_if(places.begin(), places.end() - 1, [&](const Spot& at) {
+      return at.x + half < x.end && at.x - half > x.start &&
+             std::ranges::none_of(taken, [&](const auto& other) {
+               return std::abs(at.x - other.first.x) < half + other.second &&
+                      std::abs(at.y - other.first.y) < kLine;
+             });
+    });
+    taken.emplace_back(place, half);
+    if (place.y != point.y) {
+      draw_line(picture, point, {place.x + (place.x > point.x ? -1 : 1) * (half + 6), place.y}, 1,
+                kInk);
+    }
+    draw_text(picture, place, series.labels[i]);
+  }
+}
+
 void draw_series(Picture& picture, const Series& series, const Ruler& x, const Ruler& y,
                  const Rgb& colour) {
   std::vector<Spot> line;
@@ -127,11 +177,11 @@ void draw_series(Picture& picture, const Series& series, const Ruler& x, const R
                      {spot.x + half, spot.y}, series.colours.empty() ? colour : series.colours[i]);
       continue;
     }
-    if (series.style == Series::kLine && !line.empty()) {
+    if (is_line(series) && !line.empty()) {
       draw_line(picture, line.back(), spot, 4, colour);
     }
-    if (series.style == Series::kPoints || series.x.size() <= 40) {
-      draw_line(picture, spot, spot, 12, colour);
+    if (!is_line(series) || (series.style == Series::kLine && series.x.size() <= 40)) {
+      draw_marker(picture, spot, series, colour);
     }
     line.push_back(spot);
   }
@@ -166,10 +216,12 @@ void draw_legend(Picture& picture, const Chart& chart, const Ruler& x, const Rul
   for (std::size_t i = 0; i < chart.series.size(); ++i) {
     const Series& series = chart.series[i];
     if (series.name.empty()) continue;
-    const bool is_line = series.style == Series::kLine;
-    draw_line(picture, {spot.x - (is_line ? 56 : 34), spot.y},
-              {spot.x - (is_line ? 14 : 34), spot.y}, is_line ? 4 : 12,
-              kSeriesColours[i % kSeriesColours.size()]);
+    const Rgb& colour = kSeriesColours[i % kSeriesColours.size()];
+    if (is_line(series)) {
+      draw_line(picture, {spot.x - 56, spot.y}, {spot.x - 14, spot.y}, 4, colour);
+    } else {
+      draw_marker(picture, {spot.x - 34, spot.y}, series, colour);
+    }
     draw_text(picture, spot, series.name, {0});
     spot.y += 44;
   }
@@ -186,6 +238,7 @@ Picture draw_chart(const Chart& chart) {
   }
   draw_line(picture, {x.start, y.start}, {x.end, y.start}, 2, kInk);
   draw_line(picture, {x.start, y.start}, {x.start, y.end}, 2, kInk);
+  for (const Series& series : chart.series) draw_labels(picture, series, x, y);
   int row = 0;
   for (const Guide& guide : chart.guides) draw_guide(picture, guide, x, y, row++);
   draw_legend(picture, chart, x, y);

@@ -6,7 +6,8 @@
 namespace voxphys {
 
 struct Series {
-  enum Style { kLine, kPoints, kBars };
+  /// A short kLine shows its points, and a kBareLine never does.
+  enum Style { kLine, kPoints, kBars, kRings, kBareLine };
 
   /// For the legend, unless it is empty.
   std::string name;
@@ -16,6 +17,8 @@ struct Series {
   Style style = kLine;
   /// One for each bar, in place of the series' own.
   std::vector<Rgb> colours = {};
+  /// One for each point, written beside it.
+  std::vector<std::string> labels = {};
 };
 
 /// A dashed line across a chart.
@@ -33,6 +36,7 @@ struct Chart {
   std::vector<Series> series;
   std::vector<Guide> guides = {};
   bool log_y = false;
+  bool log_x = false;
 };
 
 /// Leaves out points that are not finite, or on a logarithmic axis not positive.

@@ -65,6 +65,11 @@ def samples(folder):
         yield voxphys.potential(charges, voxel_size=size, method="multigrid", tolerance=0.01)
     yield voxphys.potential(block, voxel_size=0.1, report=True)
     yield voxphys.devices()
+    yield voxphys.bench("stencil", size=8, quick=True, device="cpu")
+    yield voxphys.bench("flow", size=8, quick=True, device="cpu")
+    yield voxphys.bench("heat", size=9, quick=True, device="cpu", device_watts=1)
+    for kernel in ("gemm", "spmv", "stencil", "bone", "flow"):
+        yield voxphys.model(kernel, machine="cell", size=8, latency_factor=2)
 
 
 def hint(values):
@@ -93,7 +98,8 @@ def declarations(command, results):
         if each.kind == each.KEYWORD_ONLY and not keywords:
             keywords = True
             yield "*,"
-        yield f"{each.name}: {each.annotation}{f' = {each.default!r}' if keywords else ''},"
+        default = "" if each.default is each.empty else f" = {each.default!r}"
+        yield f"{each.name}: {each.annotation}{default},"
     yield f') -> {command.result_name}:\n    """{command.summary}."""'
 
 

@@ -200,7 +200,8 @@ def values_for(option):
 )
 @given(st.data())
 def test_any_input_gives_a_result_or_an_error_of_voxphys(tmp_path, data):
-    name = data.draw(st.sampled_from([key for key in COMMANDS if "scan" in COMMANDS[key].options]))
+    on_scans = [key for key, each in COMMANDS.items() if "scan" in each.options]
+    name = data.draw(st.sampled_from([key for key in on_scans if key != "bench"]))
     command = COMMANDS[name]
     usual = {**MODEL, "yield_strain": 0.007, "threads": 1, "scan": data.draw(SCANS)}
     usual |= {"output": tmp_path / ("a.inp" if name == "export" else "a.nii"), "overwrite": True}

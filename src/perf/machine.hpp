@@ -1,0 +1,98 @@
+// What the performance model knows of a machine.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device/program.hpp"
+
+namespace voxphys {
+
+/// One level of the memory, for all cores together.
+struct MemoryLevel {
+  /// "L1", "L2", "L3" or "memory".
+  std::string name;
+  /// Infinite for the memory.
+  double bytes;
+  double bytes_per_second;
+};
+
+using Shares = std::map<std::string, double, std::less<>>;
+
+/// machine_keys() describes each number. Zero stands for one that is not given.
+struct Machine {
+  std::string name;
+  double cores = 0;
+  double vector_bytes = 0;
+  double clock_ghz = 0;
+  double single_issue_cycles = 0, double_issue_cycles = 0;
+  double double_stall_cycles = 0;
+  double core_single_gflops = 0, core_double_gflops = 0;
+  double memory_gb_per_s = 0, memory_read_gb_per_s = 0, core_memory_gb_per_s = 0;
+  double latency_cycles = 0, latency_ns = 0;
+  double misses_in_flight = 0;
+  double local_store_kib = 0;
+  double gather_cycles = 0;
+  double l1_kib = 0, l1_gb_per_s = 0;
+  double l2_kib = 0, l2_gb_per_s = 0;
+  double l3_kib = 0, l3_gb_per_s = 0;
+  double launch_ns = 0;
+  double bone_setup_ns = 0;
+  double watts = 0;
+  /// What voxphys's kernels reach, under names such as "gemm_double": of the arithmetic peak while
+  /// their data lie in cache, and of the bandwidth once they do not.
+  Shares share_of_peak = {};
+  Shares share_of_bandwidth = {};
+
+  /// Software moves the data, as on the Cell processor. Otherwise caches do.
+  bool has_local_store() const { return local_store_kib > 0; }
+  double lanes(Precision precision) const;
+  /// Of all cores, with a multiply-add as two. Zero if the machine lacks the precision.
+  double peak_flops(Precision precision) const;
+  double bytes_per_second() const;
+  double latency_seconds() const;
+  /// From the cores outwards.
+  std::vector<MemoryLevel> levels() const;
+};
+
+/// A number of a machine file.
+struct MachineKey {
+  std::string_view name;
+  double Machine::* member;
+  double least, most;
+  std::string_view meaning;
+  /// Another way to say the same. Only one of the two may be given.
+  double Machine::* alternative = nullptr;
+};
+
+std::span<const MachineKey> machine_keys();
+
+/// Whatever the case of its letters. Throws an InputError if there is no such key.
+const MachineKey& machine_key(std::string_view name);
+
+/// Throws an InputError if the value is out of the key's range. Clears the alternative.
+void set_number(Machine& machine, const MachineKey& key, double value);
+
+/// Throws an InputError that names a key which the machine lacks.
+void require_complete(const Machine& machine);
+
+/// "cell" or "cell+".
+std::optional<Machine> built_in_machine(std::string_view name);
+
+/// Changes to a machine.
+struct WhatIf {
+  double latency_factor = 1;
+  double bandwidth_factor = 1;
+  double arithmetic_factor = 1;
+  /// Each is KEY=VALUE. They come before the factors.
+  std::vector<std::string> set = {};
+
+  bool operator==(const WhatIf&) const = default;
+};
+
+Machine changed(Machine machine, const WhatIf& what_if);
+
+}  // namespace voxphys

@@ -1,0 +1,26 @@
+#include "perf/stopwatch.hpp"
+
+#include <algorithm>
+
+#include "core/timer.hpp"
+
+namespace voxphys {
+
+double Stopwatch::time(const std::function<void()>& call) const {
+  constexpr double kBatchSeconds = 0.002;
+  const auto batch = [&](int calls) {
+    monitor.check();
+    const Timer timer;
+    for (int i = 0; i < calls; ++i) call();
+    device.finish();
+    return std::max(timer.seconds(), 1e-9) / calls;
+  };
+  batch(1);
+  const Timer timer;
+  double least = batch(1);
+  const int calls = 1 + static_cast<int>(std::min(seconds, kBatchSeconds) / least);
+  while (timer.seconds() < seconds) least = std::min(least, batch(calls));
+  return least;
+}
+
+}  // namespace voxphys

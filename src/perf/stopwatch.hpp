@@ -1,0 +1,22 @@
+// Times calls that repeat.
+#pragma once
+
+#include <functional>
+
+#include "core/monitor.hpp"
+#include "device/device.hpp"
+
+namespace voxphys {
+
+struct Stopwatch {
+  Device& device;
+  Monitor& monitor;
+  /// How long to repeat each call.
+  double seconds;
+
+  /// The least time of a call, over batches of some milliseconds. A first call is not counted: it
+  /// compiles kernels and fills caches.
+  double time(const std::function<void()>& call) const;
+};
+
+}  // namespace voxphys
