@@ -1,6 +1,6 @@
 """Poisson's equation in open space, beside a pruned FFTW convolution and FMM3D.
 
-./run bench potential [density] [charges] [shapes] [files] [--no-peers]
+./run bench potential [accuracy] [density] [charges] [shapes] [files] [--no-peers]
 """
 
 import argparse
@@ -130,7 +130,7 @@ def compare(shape: str, count: int, methods: tuple[Any, ...], peers: bool) -> No
     if peers:
         import fmm3dpy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
-        # This is its loosest setting that reaches 1e-4.
+        # This is its fastest setting that reaches 1e-4.
         seconds, found = timed(partial(fmm3dpy.lfmm3d, eps=1e-3, sources=x.T, charges=q, pg=2))
         error = field_error(x, q, -4 * np.pi * found.grad.T)
         print(f"{shape:14}{count:8} FMM3D      first {seconds:7.3f} s{'':17}  error {error:.1e}")
@@ -174,8 +174,22 @@ def files(_peers: bool) -> None:
             row("  fft, with map and report", rho.size, name, "--tolerance", 1e-6, *out)
 
 
+def accuracy(_peers: bool) -> None:
+    """The largest error on a Gaussian, and the least fall of the residual in a cycle."""
+    for n in (32, 64, 128):
+        rho, exact = gaussian(n)
+        for method, order in ((METHODS[0], 6), *((METHODS[1], each) for each in (2, 4, 6))):
+            options: dict[str, Any] = {"tolerance": 1e-9, "coulomb_constant": 1}
+            found = DensitySolver(rho.shape, 1 / n, method=method, order=order, **options).solve(
+                rho
+            )
+            error = np.abs(found.potential - exact).max() / exact.max()
+            fall = min(np.divide(found.residuals[:-1], found.residuals[1:]), default=np.nan)
+            print(f"{n:4} {method:10} order {order}  error {error:.1e}  fall {fall:.0f}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (density, charges, shapes, files)}
+    parts = {part.__name__: part for part in (accuracy, density, charges, shapes, files)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts))
     parser.add_argument("--no-peers", action="store_true")

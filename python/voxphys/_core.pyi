@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypedDict, type_check_only
 
+import numpy as np
 from numpy.typing import NDArray
 
 from voxphys._scans import Volume

@@ -53,7 +53,7 @@ def _doubles(name: str, value: ArrayLike, dimensions: int | None) -> NDArray[np.
 
 @dataclass(frozen=True)
 class ChargeSolution:
-    """Each potential is that of all the other charges. The error is from a sample of direct sums."""
+    """Each potential is that of all other charges. The error is from a sample of direct sums."""
 
     potentials: NDArray[np.float64]
     forces: NDArray[np.float64]

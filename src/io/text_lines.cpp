@@ -158,7 +158,9 @@ char* put_scientific(char* out, double value, int digits) {
   }();
   const double* ten_to = &kPowers[kLowest];
   const double size = std::abs(value);
-  if (!(size < 9e99)) return fmt::format_to(out, "{:.{}E}", value, digits - 1);
+  if (!(size < 9e99)) {
+    return std::to_chars(out, out + 24, value, std::chars_format::scientific, digits - 1).ptr;
+  }
   int exponent = 0;
   std::uint64_t figures = 0;
   if (size >= 1e-99) {

@@ -110,9 +110,10 @@ double sampled_error(const Charges& all, const Totals& totals, const ChargeKerne
     missed.potentials += stretch * potential * potential;
     missed.forces += stretch * charge * charge * dot(field, field);
   }
-  // Each pair's error counts at both of its charges. An energy that cancels to less than a
-  // hundredth of the size of its terms counts as that hundredth.
-  const double energy = std::max(totals.energy * totals.energy, 1e-4 * totals.energies) / 2;
+  // Each pair's error counts at both of its charges, and the energy is one draw and not a mean:
+  // twice its standard deviation counts. An energy that cancels to less than a hundredth of the
+  // size of its terms counts as that hundredth.
+  const double energy = std::max(totals.energy * totals.energy, 1e-4 * totals.energies) / 8;
   const auto ratio = [](double part, double whole) { return part == 0 ? 0 : part / whole; };
   return std::sqrt(std::max({ratio(missed.forces, totals.forces), ratio(missed.energies, energy),
                              ratio(missed.potentials, totals.potentials)}));

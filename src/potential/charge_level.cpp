@@ -13,7 +13,7 @@ namespace {
 bool is_speck(const Bounds& bounds) {
   double size = 1e-20;
   for (int axis = 0; axis < 3; ++axis) size = std::max(size, std::abs(bounds.low[axis]));
-  return std::ranges::max(bounds.sides()) < 1e-9 * size;
+  return std::ranges::max(bounds.sides()) < 1e-11 * size;
 }
 
 }  // namespace

@@ -21,6 +21,10 @@ constexpr double kLeastError = 1e-11;
 /// The direct sum takes over from meshes that fail up to so many charges.
 constexpr std::size_t kMostForRescue = 200'000;
 
+double aim_of(const PoissonSettings& settings) {
+  return kAimedShare * std::min(settings.tolerance, 1e-2);
+}
+
 }  // namespace
 
 class ChargeSolver::State {
@@ -93,7 +97,7 @@ class ChargeSolver::State {
 
   /// Forces that cancel, as in a crystal, need a finer splitting. That stays for later steps.
   ChargeSolution refine(const Charges& all, PoissonMethod method, Monitor& monitor) {
-    const double aim = kAimedShare * std::min(settings_.tolerance, 1e-2);
+    const double aim = aim_of(settings_);
     if (!splitting_) aim_at(method, aim);
     while (true) {
       const ChargeSolution solution = sum_on_meshes(all, monitor);
@@ -132,8 +136,10 @@ ChargeSolver::~ChargeSolver() = default;
 
 double ChargeSolver::bytes(std::int64_t charges, const PoissonSettings& settings) {
   constexpr double kSorted = 84;
-  const double mesh = settings.method == PoissonMethod::kMultigrid ? 400 : 150;
-  return charges * (kSorted + (settings.method == PoissonMethod::kDirect ? 0 : mesh));
+  if (settings.method == PoissonMethod::kDirect) return charges * kSorted;
+  const bool multigrid = settings.method == PoissonMethod::kMultigrid;
+  const Splitting splitting(multigrid ? settings.method : PoissonMethod::kFft, aim_of(settings));
+  return charges * (kSorted + kNodeBytes * MeshPlan::nodes_each(splitting));
 }
 
 ChargeSolution ChargeSolver::solve(std::span<const Vector3> positions,

@@ -41,9 +41,8 @@ class CoincidentCharges : public InputError {
 /// relative to their own root mean square, and the relative error of the energy.
 class ChargeSolver {
  public:
-  /// The multigrid runs on `device`, which must outlive the solver; null is the CPU. The automatic
-  /// method is the direct sum for a few thousand charges, and else the FFT; on a GPU, the
-  /// multigrid.
+  /// The multigrid runs on `device`, which must outlive the solver; null is the CPU. There the
+  /// automatic method is the direct sum for a few thousand charges and the FFT for more.
   explicit ChargeSolver(const PoissonSettings& settings = {}, Device* device = nullptr);
   ChargeSolver(ChargeSolver&&) noexcept;
   ~ChargeSolver();

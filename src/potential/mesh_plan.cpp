@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/memory.hpp"
 #include "potential/charge_mesh.hpp"
 
 namespace voxphys::poisson {
@@ -11,6 +12,8 @@ namespace {
 constexpr double kMostNodesAlong = 2000;
 constexpr double kMostNodesEach = 40;
 constexpr double kMostNodes = 2e9;
+/// Their mesh is too small to ask how much memory is free.
+constexpr std::size_t kFewCharges = 20'000;
 
 // Costs are in cycles of one core.
 
@@ -24,15 +27,23 @@ double near_cost(double others) {
   return 3 * width * width * width;
 }
 
-/// What a finer mesh costs for each charge, at the best spacing for evenly spread ones.
+/// The charges in a cell at the best spacing for evenly spread ones.
+double best_filling(const Splitting& splitting) {
+  return std::sqrt(node_cost(splitting) * std::pow(splitting.cutoff, 3) / 20);
+}
+
+/// What a finer mesh costs for each charge.
 double refined_cost(const Splitting& splitting) {
   constexpr double kSortAndSpread = 1500;
-  const double cell = node_cost(splitting) * std::pow(splitting.cutoff, 3);
-  const double others = std::sqrt(cell / 20);
-  return kSortAndSpread + 2 * (cell / others + near_cost(others));
+  return kSortAndSpread + 2 * (node_cost(splitting) * MeshPlan::nodes_each(splitting) +
+                               near_cost(best_filling(splitting)));
 }
 
 }  // namespace
+
+double MeshPlan::nodes_each(const Splitting& splitting) {
+  return std::pow(splitting.cutoff, 3) / best_filling(splitting);
+}
 
 std::int64_t MeshPlan::cell_of(const Vector3& position) const {
   const auto along = [&](int a) { return static_cast<Index>((position[a] - low_[a]) * per_cell_); };
@@ -122,14 +133,17 @@ MeshPlan MeshPlan::best(const Charges& all, Members members, const Bounds& bound
   const auto nodes = [&](double spacing) {
     return nodes_of(frame_around(bounds, spacing, kMeshSlack, splitting));
   };
-  const auto is_allowed = [&](double spacing, double nodes_each) {
+  const double room = members.size() > kFewCharges ? available_memory() / 2 : INFINITY;
+  const double most_nodes = std::min(kMostNodes, room / kNodeBytes);
+  const auto is_allowed = [&](double spacing) {
     return longest / spacing < kMostNodesAlong &&
-           nodes(spacing) < std::min(kMostNodes, nodes_each * members.size() + 4 * nodes(longest));
+           nodes(spacing) <
+               std::min(most_nodes, kMostNodesEach * members.size() + 4 * nodes(longest));
   };
   double spacing = longest / 2;
-  while (is_allowed(spacing * kStep, 0.1)) spacing *= kStep;
+  while (is_allowed(spacing * kStep) && nodes(spacing) < 0.1 * members.size()) spacing *= kStep;
   MeshPlan best(all, members, bounds, spacing, splitting);
-  for (spacing *= kStep; is_allowed(spacing, kMostNodesEach); spacing *= kStep) {
+  for (spacing *= kStep; is_allowed(spacing); spacing *= kStep) {
     if (node_cost(splitting) * nodes(spacing) > best.cost()) break;
     MeshPlan plan(all, members, bounds, spacing, splitting);
     if (plan.cost() < best.cost()) best = std::move(plan);

@@ -7,6 +7,8 @@ namespace voxphys::poisson {
 
 /// The room that a mesh leaves its charges to move, in steps on each side.
 constexpr double kMeshSlack = 1.5;
+/// Roughly what a node takes, by either method.
+constexpr double kNodeBytes = 40;
 
 /// Cells as wide as the cut-off, in which a sample of the charges is counted. A crowd is a
 /// connected set of full cells and their neighbours, so charges of two crowds are never within the
@@ -16,9 +18,12 @@ class MeshPlan {
   MeshPlan(const Charges& all, Members members, const Bounds& bounds, double spacing,
            const Splitting& splitting);
 
-  /// The cheapest plan whose mesh grows no faster than the number of charges.
+  /// The cheapest plan whose mesh grows no faster than the number of charges, and fits in memory.
   static MeshPlan best(const Charges& all, Members members, const Bounds& bounds,
                        const Splitting& splitting);
+
+  /// What that comes to for each of many evenly spread charges.
+  static double nodes_each(const Splitting& splitting);
 
   double spacing() const { return spacing_; }
   /// Roughly, in cycles of one core.

@@ -68,6 +68,10 @@ KERNEL(relax_rows, Lattice lattice, Weights w, uint first_y, uint first_z, uint 
   LOCAL Real* jacobi = SHARED + 8;
   u += start;
   f += start;
+#ifdef VOXPHYS_CPU
+  // The next group's rows, which the processor does not foresee.
+  for (uint x = 2 * lattice.row; x < 3 * lattice.row; x += 8) __builtin_prefetch(f + x);
+#endif
   apply_along(lattice, w, u, end, jacobi);
   EACH_ALONG(x, 1, end) jacobi[x] = (f[x] - jacobi[x]) * inverse;
   if (LEADER) jacobi[0] = jacobi[end] = 0;

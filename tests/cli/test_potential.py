@@ -66,7 +66,8 @@ def test_point_charges(voxphys, tmp_path, method, ending, write):
 def test_published_direct_sums(voxphys, shared_data, tmp_path, method, name):
     folder = shared_data / "potential"
     if name == "cloud_wall_300":
-        particles = ElementTree.parse(gzip.open(folder / f"{name}.xml.gz")).iter("particle")
+        text = gzip.decompress((folder / f"{name}.xml.gz").read_bytes())
+        particles = ElementTree.fromstring(text).iter("particle")
         keys = ["position", "q", "potential", "field"]
         known = np.array([" ".join(map(each.get, keys)).split() for each in particles], float)
         path, known = saved(tmp_path / "wall.xyz", xyz(known[:, :3], known[:, 3])), known[:, 4:]
