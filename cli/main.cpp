@@ -14,9 +14,9 @@
 namespace voxphys::cli {
 namespace {
 
-void print(const std::string& text) {
-  fmt::print("{}", text);
-  if (std::fflush(stdout) != 0) throw InputError("cannot write to standard output");
+void print(const std::string& text, std::FILE* stream = stdout) {
+  fmt::print(stream, "{}", text);
+  if (std::fflush(stream) != 0) throw InputError("cannot write to standard output");
 }
 
 void run(const Invocation& invocation, Communicator& ranks) {
@@ -27,7 +27,8 @@ void run(const Invocation& invocation, Communicator& ranks) {
     run_case(invocation.wanted, session, result);
   }
   if (!ranks.is_root()) return;
-  print(invocation.json ? json_text(result) : summarise(result));
+  const bool is_piped = result.value("options", Json::object()).value("output", Json()) == "-";
+  print(invocation.json ? json_text(result) : summarise(result), is_piped ? stderr : stdout);
   require_all_done(result);
 }
 

@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "caller.hpp"
+#include "codec.hpp"
 #include "core/suggestion.hpp"
 #include "core/version.hpp"
 #include "io/output_folder.hpp"
@@ -136,6 +137,7 @@ NB_MODULE(_core, module) {
   module.attr("version") = std::string(version());
   module.attr("voxel_types") = std::vector<std::string>(kTypeNames.begin(), kTypeNames.end());
   add_kernels(module);
+  add_codec(module);
   add_poisson(module);
   module.def("commands", list_commands);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(),

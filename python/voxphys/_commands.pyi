@@ -22,11 +22,14 @@ __all__ = [
     "BenchResult",
     "BoneResult",
     "ConvertResult",
+    "DecodeResult",
     "DevicesResult",
+    "EncodeResult",
     "ExportResult",
     "HeatResult",
     "HomogenizeResult",
     "InfoResult",
+    "InpaintResult",
     "LoadHistoryResult",
     "ModelResult",
     "ParosolResult",
@@ -37,11 +40,14 @@ __all__ = [
     "bench",
     "bone",
     "convert",
+    "decode",
     "devices",
+    "encode",
     "export",
     "heat",
     "homogenize",
     "info",
+    "inpaint",
     "load_history",
     "model",
     "parosol",
@@ -581,6 +587,70 @@ def potential(
     progress: Progress | None = None,
 ) -> PotentialResult:
     """Find the electrostatic potential, energy and forces in open space."""
+
+class EncodeResult(Result):
+    def __getattr__(self, name: str) -> Any: ...
+
+def encode(
+    input: Path,
+    output: Path,
+    *,
+    bpp: float | None = None,
+    psnr: float | None = None,
+    diffusion: Literal["homogeneous", "isotropic", "anisotropic"] = "anisotropic",
+    effort: int = 5,
+    key_interval: int = 250,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> EncodeResult:
+    """Compress a picture or a clip to landmarks, from which diffusion rebuilds it."""
+
+class DecodeResult(Result):
+    def __getattr__(self, name: str) -> Any: ...
+
+def decode(
+    input: Path,
+    output: Path,
+    *,
+    reference: Path | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> DecodeResult:
+    """Rebuild a picture or a clip from its stream."""
+
+class InpaintResult(Result):
+    def __getattr__(self, name: str) -> Any: ...
+
+def inpaint(
+    image: Scan,
+    mask: Scan,
+    output: Path,
+    *,
+    diffusion: Literal["homogeneous", "isotropic", "anisotropic"] = "anisotropic",
+    contrast: float | None = None,
+    voxel_size: Numbers | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> InpaintResult:
+    """Fill masked pixels of a picture, or masked voxels of a scan, by diffusion."""
 
 class ExportResult(Result):
     device: str

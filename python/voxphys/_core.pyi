@@ -127,3 +127,31 @@ class DensitySolver:
         potential: NDArray[np.float64],
         /,
     ) -> tuple[float, str, list[float], float]: ...
+
+def encode_frames(
+    context: KernelContext,
+    planes: NDArray[Any],
+    is_clip: bool,
+    bpp: float | None,
+    psnr: float | None,
+    diffusion: int,
+    effort: int,
+    key_interval: int,
+    /,
+) -> bytes: ...
+
+class StreamDecoder:
+    def __init__(self, stream: bytes, /) -> None: ...
+    def layout(self) -> tuple[list[tuple[int, int]], int, bool]: ...
+    def read(self, context: KernelContext, samples: NDArray[Any], /) -> bool: ...
+
+def inpaint_array(
+    context: KernelContext,
+    planes: NDArray[Any],
+    type: int,
+    holes: NDArray[Any],
+    diffusion: int,
+    contrast: float | None,
+    sides: list[float],
+    /,
+) -> None: ...

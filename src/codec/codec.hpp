@@ -1,0 +1,93 @@
+// Whole streams: pictures and clips in, bytes out, and back. Memory does not grow with a clip.
+#pragma once
+
+#include <memory>
+
+#include "codec/stream.hpp"
+#include "linalg/kernel_options.hpp"
+
+namespace voxphys::codec {
+
+struct EncodeSettings {
+  /// One of the two. The rate counts the whole stream, and is an upper limit. Every frame reaches
+  /// the PSNR.
+  std::optional<double> bits_per_pixel;
+  std::optional<double> psnr;
+  Diffusion diffusion = Diffusion::kAnisotropic;
+  /// From 1 to 9.
+  std::int64_t effort = 5;
+  /// The most frames from one key frame to the next.
+  std::int64_t key_interval = 250;
+};
+
+/// Throws an InputError that names the option.
+void check_settings(const EncodeSettings& settings);
+
+/// What a stream holds.
+struct StreamSummary {
+  StreamHeader header;
+  std::int64_t frames = 0;
+  std::int64_t bytes = 0;
+  /// CRC-32 of the decoded frames.
+  std::uint32_t checksum = 0;
+
+  double bits_per_pixel() const {
+    return 8.0 * static_cast<double>(bytes) / static_cast<double>(frames * header.format.pixels());
+  }
+};
+
+/// The error of frames against their originals.
+class ErrorTally {
+ public:
+  void add(const FrameFormat& format, std::span<const std::byte> original,
+           std::span<const std::byte> decoded);
+
+  /// In dB, from the mean squared error of luma, or of all planes where there is none. Infinite for
+  /// an exact copy.
+  double psnr() const;
+  /// Empty unless the frames have luma and chroma.
+  std::optional<double> chroma_psnr() const;
+
+ private:
+  /// The squared errors, and what they would be if each were the samples' whole range.
+  std::array<double, 2> errors_{}, peaks_{};
+};
+
+struct Encoded {
+  StreamSummary stream;
+  ErrorTally errors;
+  std::int64_t key_frames = 0;
+  std::int64_t landmarks = 0;
+  /// False if even the coarsest stream is too large, or the finest too rough.
+  bool met_target = true;
+};
+
+using WriteBytes = std::function<void(std::string_view)>;
+
+/// The options must have a monitor. Throws a ResourceError if the work does not fit in memory.
+Encoded encode_stream(FrameSource& source, const EncodeSettings& settings, const WriteBytes& write,
+                      const KernelOptions& options);
+
+class FrameDecoder;
+
+/// A fault of the stream is an InputError, after all the frames before it have been read.
+class StreamDecoder final : public FrameSource {
+ public:
+  /// Throws a ResourceError if the work does not fit in memory.
+  explicit StreamDecoder(ReadBytes read, const KernelOptions& options = {});
+  ~StreamDecoder() override;
+
+  const FrameFormat& format() const override { return summary_.header.format; }
+  bool read(std::span<std::byte> frame) override;
+  /// Of the frames so far.
+  const StreamSummary& summary() const { return summary_; }
+
+ private:
+  StreamReader reader_;
+  KernelOptions options_;
+  StreamSummary summary_;
+  /// Made once a whole packet has come.
+  std::unique_ptr<FrameDecoder> decoder_;
+};
+
+}  // namespace voxphys::codec

@@ -1,0 +1,101 @@
+#include "codec/frame_decoder.hpp"
+
+#include "codec/landmark_code.hpp"
+
+namespace voxphys::codec {
+
+FramePictures::FramePictures(const FrameFormat& format, const Kernels& kernels)
+    : format_(format), kernels_(kernels), planes_(planes_for(format)) {
+  if (format.is_rgb() || format.channels == Channels::kYuv420) {
+    scratch_ = Plane(format.width_of(1), format.height_of(1));
+  }
+}
+
+Rows FramePictures::prediction(int plane) const {
+  return is_key_ ? Plane::zeros(format_.width_of(plane), format_.height_of(plane))
+                 : predictions_[plane].rows();
+}
+
+void FramePictures::start_predicted_frame(const Planes& reference, const MotionField& motion) {
+  is_key_ = false;
+  if (predictions_.empty()) predictions_ = planes_for(format_);
+  for (int i = 0; i < format_.planes(); ++i) {
+    compensate(kernels_, motion, reference[i], format_.shift_x(i), format_.shift_y(i),
+               predictions_[i]);
+  }
+}
+
+Rows FramePictures::guide(int plane) {
+  const bool is_chroma = format_.planes() >= 3 && (plane == 1 || plane == 2);
+  if (!is_chroma || format_.channels == Channels::kYuv422) {
+    return is_key_ ? Rows{} : predictions_[plane].rows();
+  }
+  if (format_.channels != Channels::kYuv420) return planes_[0].rows();
+  if (plane == 1) on_rows(scratch_.rows(), kernels_.halve, planes_[0].rows(), scratch_.rows());
+  return scratch_.rows();
+}
+
+void FramePictures::finish(int plane, const Plane& residual) {
+  constexpr int kHalfRange = 1 << (kRangeBits - 1);
+  const Rows out = planes_[plane].rows();
+  on_rows(out, kernels_.combine, prediction(plane), 1, residual.rows(), -kHalfRange, kHalfRange,
+          out);
+}
+
+void FramePictures::to_samples(std::span<std::byte> frame) {
+  codec::to_samples(kernels_, format_, planes_, scratch_, frame);
+}
+
+FrameDecoder::FrameDecoder(const StreamHeader& header, const KernelOptions& options)
+    : format_(header.format),
+      monitor_(options.monitor),
+      kernels_(options),
+      pictures_(format_, kernels_),
+      motion_(format_.width, format_.height) {
+  for (int i = 0; i <= format_.shift_x(1); ++i) {
+    pyramids_.emplace_back(format_.width_of(i), format_.height_of(i), header.diffusion, kernels_,
+                           false);
+  }
+}
+
+double FrameDecoder::memory_bytes(const StreamHeader& header) {
+  const FrameFormat& format = header.format;
+  double bytes = static_cast<double>(format.bytes()) + Plane::bytes(format.width, format.height);
+  for (int i = 0; i < format.planes(); ++i) {
+    bytes += (format.is_clip ? 2 : 1) * Plane::bytes(format.width_of(i), format.height_of(i));
+    if (i > format.shift_x(1)) continue;
+    bytes += Pyramid::memory_bytes(format.width_of(i), format.height_of(i), header.diffusion);
+  }
+  return bytes;
+}
+
+void FrameDecoder::decode(std::string_view payload, std::span<std::byte> frame) {
+  BitReader reader(payload);
+  const bool is_key = code_plain(reader, 0, 1) == 1;
+  if (is_key) {
+    models_ = {};
+    pictures_.start_key_frame();
+  } else {
+    if (!has_reference_) throw InputError("the first frame is no key frame");
+    code_motion(reader, models_.motion, motion_);
+    pictures_.start_predicted_frame(pictures_.planes(), motion_);
+  }
+  for (int plane = 0; plane < format_.planes(); ++plane) {
+    Pyramid& pyramid = pyramids_[format_.shift_x(plane)];
+    pyramid.set(code_settings(reader, {}));
+    pyramid.set_guide(pictures_.guide(plane));
+    for (int level = static_cast<int>(pyramid.levels().size()) - 1; level >= 0; --level) {
+      if (monitor_ != nullptr && level == 0) monitor_->check();
+      pyramid.prepare(level);
+      code_landmarks(reader, models_.of(plane, is_key), pyramid, level);
+      if (reader.overran()) throw InputError("a frame ends too early");
+      pyramid.solve(level);
+    }
+    pictures_.finish(plane, pyramid.levels()[0].solution);
+  }
+  if (!reader.ended()) throw InputError("a frame has bytes to spare");
+  has_reference_ = true;
+  pictures_.to_samples(frame);
+}
+
+}  // namespace voxphys::codec

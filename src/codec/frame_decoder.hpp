@@ -1,0 +1,73 @@
+// From a frame's payload to its samples. The encoder runs one too, and predicts from its pictures.
+#pragma once
+
+#include "codec/contexts.hpp"
+#include "codec/frame_planes.hpp"
+#include "codec/motion.hpp"
+#include "codec/stream.hpp"
+
+namespace voxphys::codec {
+
+/// What the entropy coder has learnt since the last key frame.
+struct Models {
+  /// The first plane has a model, and the others share one. Key frames have their own two.
+  Model& of(int plane, bool is_key) { return planes[(is_key ? 0 : 2) + std::min(plane, 1)]; }
+
+  std::array<Model, 4> planes{initial_model(), initial_model(), initial_model(), initial_model()};
+  MotionModel motion{};
+};
+
+/// The pictures of the frame that is being coded, and how each plane leans on what came before.
+class FramePictures {
+ public:
+  FramePictures(const FrameFormat& format, const Kernels& kernels);
+
+  const Planes& planes() const { return planes_; }
+  /// Zeros in a key frame.
+  Rows prediction(int plane) const;
+
+  void start_key_frame() { is_key_ = true; }
+  /// `reference` may be this object's own planes.
+  void start_predicted_frame(const Planes& reference, const MotionField& motion);
+  /// Luma for chroma of the same shape or half of it, else the prediction. Earlier planes must be
+  /// finished.
+  Rows guide(int plane);
+  void finish(int plane, const Plane& residual);
+  void to_samples(std::span<std::byte> frame);
+
+ private:
+  FrameFormat format_;
+  const Kernels& kernels_;
+  bool is_key_ = true;
+  Planes planes_;
+  Planes predictions_;
+  /// Halved luma, or a colour on its way out.
+  Plane scratch_;
+};
+
+class FrameDecoder {
+ public:
+  FrameDecoder(const StreamHeader& header, const KernelOptions& options);
+
+  static double memory_bytes(const StreamHeader& header);
+
+  /// Throws an InputError for a payload that no encoder wrote.
+  void decode(std::string_view payload, std::span<std::byte> frame);
+
+  const Kernels& kernels() const { return kernels_; }
+  const Planes& planes() const { return pictures_.planes(); }
+  const Models& models() const { return models_; }
+
+ private:
+  FrameFormat format_;
+  Monitor* monitor_;
+  Kernels kernels_;
+  FramePictures pictures_;
+  /// One for each size of plane.
+  std::vector<Pyramid> pyramids_;
+  MotionField motion_;
+  Models models_;
+  bool has_reference_ = false;
+};
+
+}  // namespace voxphys::codec

@@ -1,0 +1,28 @@
+// A frame as the planes that are coded. Red, green and blue become three orthogonal sums:
+// R = Y + U - V, G = Y + 2 V, B = Y - U - V.
+#pragma once
+
+#include "codec/plane.hpp"
+#include "image/frames.hpp"
+
+namespace voxphys::codec {
+
+using Planes = std::vector<Plane>;
+
+Planes planes_for(const FrameFormat& format);
+void from_samples(const Kernels& kernels, const FrameFormat& format,
+                  std::span<const std::byte> frame, const Planes& planes);
+/// `scratch` has the size of the first plane.
+void to_samples(const Kernels& kernels, const FrameFormat& format, const Planes& planes,
+                const Plane& scratch, std::span<std::byte> frame);
+
+/// The squared error in the samples that a unit of it in the plane makes, relative to the first's.
+double weight_of(const FrameFormat& format, int plane);
+
+/// The planes that a PSNR speaks of: luma, or all of a frame that has no luma.
+int measured_planes(const FrameFormat& format);
+/// The sum of squared differences over planes [begin, end).
+double squared_error(const FrameFormat& format, std::span<const std::byte> a,
+                     std::span<const std::byte> b, int begin, int end);
+
+}  // namespace voxphys::codec

@@ -1,0 +1,23 @@
+// The bits of a plane: its settings, and for each level the quadtree from the largest nodes down
+// and then the pixels of its leaves.
+#pragma once
+
+#include "codec/contexts.hpp"
+
+namespace voxphys::codec {
+
+/// Sizes up to this are coded in unary.
+constexpr int kUnarySizes = 6;
+
+/// A step has 7 significant bits in the stream. This is the nearest such one.
+int coded_step(double step);
+/// A reader throws an InputError for settings out of range.
+template <class Coder>
+PlaneSettings code_settings(Coder& coder, const PlaneSettings& settings);
+
+/// The level must be prepared. A reader replaces its landmarks, and throws an InputError for a
+/// value that is too large.
+template <class Coder>
+void code_landmarks(Coder& coder, Model& model, Pyramid& pyramid, int level);
+
+}  // namespace voxphys::codec

@@ -1,0 +1,150 @@
+#include "codec/pyramid.hpp"
+
+#include <bit>
+#include <cmath>
+
+namespace voxphys::codec {
+namespace {
+
+/// Levels halve until no side is longer.
+constexpr int kCoarsestSide = 8;
+
+struct Schedule {
+  int sweeps;
+  /// The conductance of a link where nothing slows diffusion, in 1/256: 64 times omega.
+  int rate;
+  std::array<int, 6> taps;
+};
+
+/// The interpolation sharpens about as much as the sweeps will blur.
+const Schedule& schedule_of(Diffusion diffusion) {
+  static constexpr std::array<Schedule, 3> kSchedules{{{1, 40, {1, -5, 17, 59, -10, 2}},
+                                                       {2, 64, {1, -5, 17, 59, -10, 2}},
+                                                       {3, 60, {2, -7, 18, 60, -12, 3}}}};
+  return kSchedules[static_cast<int>(diffusion)];
+}
+
+/// The next coarser level's step, in 1/256 of this one's. Its landmarks cover four times the area.
+int step_ratio(const std::ptrdiff_t level) {
+  return level == 0 ? 140 : level == 1 ? 148 : 128;
+}
+
+void fill_uniform_links(Level& level, int rate) {
+  for (int y = 0; y < level.height(); ++y) {
+    std::fill_n(level.east.row(y), level.width() - 1, rate);
+    if (y > 0) std::fill_n(level.south.row(y - 1), level.width(), rate);
+  }
+}
+
+}  // namespace
+
+Level::Level(int width, int height)
+    : landmarks(width, height),
+      start(width, height),
+      solution(width, height),
+      spare(width, height) {}
+
+Pyramid::Pyramid(int width, int height, Diffusion diffusion, const Kernels& kernels,
+                 bool with_links)
+    : diffusion_(diffusion), kernels_(kernels) {
+  const bool nonlinear = diffusion != Diffusion::kHomogeneous;
+  for (;; width = (width + 1) / 2, height = (height + 1) / 2) {
+    Level& level = levels_.emplace_back(width, height);
+    const auto allocate = [&](auto&... planes) { ((planes = Plane(width, height)), ...); };
+    if (nonlinear || with_links) allocate(level.east, level.south);
+    if (diffusion == Diffusion::kAnisotropic) allocate(level.falling, level.rising);
+    for (Plane& plane : level.scratch) {
+      if (nonlinear) allocate(plane);
+    }
+    if (std::max(width, height) <= kCoarsestSide) break;
+  }
+  set_guide({});
+}
+
+double Pyramid::memory_bytes(int width, int height, Diffusion diffusion) {
+  constexpr std::array kPlanes{5, 12, 14};
+  return kPlanes[static_cast<int>(diffusion)] * Plane::bytes(width, height) * 1.4;
+}
+
+int Pyramid::sweeps() const {
+  return schedule_of(diffusion_).sweeps;
+}
+
+const int* Pyramid::taps() const {
+  return schedule_of(diffusion_).taps.data();
+}
+
+int Pyramid::rate() const {
+  return schedule_of(diffusion_).rate;
+}
+
+void Pyramid::set(const PlaneSettings& settings) {
+  settings_ = settings;
+  int step = settings.step;
+  for (Level& level : levels_) {
+    level.step = step;
+    step = (step * step_ratio(&level - levels_.data()) + 128) >> 8;
+    if (diffusion_ == Diffusion::kHomogeneous && level.east.width() > 0) {
+      fill_uniform_links(level, rate());
+    }
+  }
+}
+
+void Pyramid::set_guide(Rows guide) {
+  for (std::size_t i = 0; i < levels_.size(); ++i) {
+    Level& level = levels_[i];
+    if (guide.data == nullptr) {
+      level.guide = Plane::zeros(level.width(), level.height());
+    } else if (i == 0) {
+      level.guide = guide;
+    } else {
+      if (level.own_guide.width() == 0) level.own_guide = Plane(level.width(), level.height());
+      level.guide = level.own_guide.rows();
+      on_rows(level.guide, kernels_.halve, levels_[i - 1].guide, level.guide);
+    }
+  }
+}
+
+void Pyramid::find_links(Level& level) {
+  const std::int64_t scaled = std::int64_t{level.step} * (4 + settings_.contrast % 4)
+                              << settings_.contrast / 4;
+  const auto contrast = static_cast<unsigned>(std::clamp<std::int64_t>(scaled >> 6, 1, kLimit));
+  const int shift = static_cast<int>(std::bit_width(contrast)) + 3;
+  const int factor = static_cast<int>((8U << shift) / contrast);
+  const Rows start = level.start.rows();
+  on_rows(start, kernels_.gradient_products, start, level.guide, factor, shift,
+          level.scratch[0].rows(), level.scratch[1].rows(), level.scratch[2].rows());
+  const auto& [xx, xy, yy, east, south] = level.scratch;
+  const Links cells{east.rows(), south.rows(), level.falling.rows(), level.rising.rows()};
+  on_rows(start, kernels_.cell_conductances, xx.rows(), xy.rows(), yy.rows(),
+          diffusion_ == Diffusion::kAnisotropic, rate(), cells);
+  on_rows(start, kernels_.axis_conductances, cells, level.links());
+}
+
+void Pyramid::prepare(int level) {
+  Level& fine = levels_[level];
+  if (level + 1 < std::ssize(levels_)) {
+    on_rows(fine.start.rows(), kernels_.interpolate, levels_[level + 1].solution.rows(),
+            fine.start.rows(), taps());
+  }
+  if (diffusion_ != Diffusion::kHomogeneous) find_links(fine);
+}
+
+void Pyramid::solve(int level) {
+  const Level& at = levels_[level];
+  relax(level, at.start.rows(), at.landmarks.sources(at.step), at.solution);
+}
+
+void Pyramid::relax(int level, Rows from, const Sources& sources, const Plane& to, bool backwards) {
+  const Level& at = levels_[level];
+  const int link_count = 4 * static_cast<int>(diffusion_);
+  const int passes = diffusion_ == Diffusion::kAnisotropic ? sweeps() : 2 * sweeps();
+  for (int pass = 0; pass < passes; ++pass) {
+    const Rows out = (passes - pass) % 2 == 1 ? to.rows() : at.spare.rows();
+    const int colour = (pass + (backwards ? 1 : 0)) % 2;
+    on_rows(out, kernels_.sweep, from, out, link_count, at.links(), rate(), colour, sources);
+    from = out;
+  }
+}
+
+}  // namespace voxphys::codec
