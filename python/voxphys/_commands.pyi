@@ -506,7 +506,39 @@ def permeability(
     """Find the permeability, porosity and tortuosity of a scan's pores."""
 
 class HeatResult(Result):
-    def __getattr__(self, name: str) -> Any: ...
+    boundaries: list[dict[str, Any]]
+    device: str
+    dropped_voxels: int
+    effective_conductivity_W_per_m_K: dict[str, Any]
+    elements: int
+    files: list[str]
+    history: dict[str, Any]
+    iterations: int
+    labels: list[dict[str, Any]]
+    lesion_volume_mm3: float
+    materials: list[dict[str, Any]]
+    max_dose_min: float
+    max_temperature: float
+    mean_temperature: float
+    min_temperature: float
+    nodes: int
+    notes: list[str]
+    peak_temperature: float
+    precision: str
+    probes: list[dict[str, Any]]
+    ranks: int
+    scheme: str
+    sources: list[dict[str, Any]]
+    stage_seconds: dict[str, Any]
+    temperature_unit: str
+    threads: int
+    threshold: float
+    time_s: float
+    time_step_s: float
+    time_steps: int
+    tortuosity_factor: dict[str, Any]
+    volume_fraction: float
+    voxel_size_mm: list[float]
 
 def heat(
     scan: Scan,
@@ -530,6 +562,27 @@ def heat(
     capacity: Literal["lumped", "consistent"] = "lumped",
     film: Literal["nodal", "consistent"] = "nodal",
     node_table: bool = False,
+    conductivity: float | None = None,
+    density: float | None = None,
+    specific_heat: float | None = None,
+    perfusion: float | None = None,
+    materials: Path | None = None,
+    material: str | Sequence[str] | None = None,
+    blood_temperature: float | None = None,
+    blood_density: float | None = None,
+    blood_specific_heat: float | None = None,
+    duration: float | None = None,
+    initial: float | None = None,
+    boundary: str | Sequence[str] | None = None,
+    source: str | Sequence[str] | None = None,
+    source_image: Scan | None = None,
+    courses: Path | None = None,
+    coordinates: Literal["box", "voxel", "lps", "ras"] = "box",
+    lesion_dose: float = 240.0,
+    effective: str | Sequence[str] | None = None,
+    precision: Literal["mixed", "double"] = "mixed",
+    fields: str | Sequence[str] = ("temperature", "dose"),
+    field_format: Literal["nii.gz", "nii", "mha", "nrrd", "tif", "vtu"] = "nii.gz",
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,

@@ -9,17 +9,6 @@
 #include "image/vector3.hpp"
 
 namespace voxphys {
-namespace {
-
-/// Ranks may have different devices, but must cut the model into the same bricks.
-TileShape agreed_shape(const DeviceInfo& device, Precision precision, std::int64_t cells,
-                       Communicator& ranks) {
-  TileShape shape = tile_shape(device, precision, cells);
-  for (std::int64_t& side : shape.brick) side = ranks.reduced(1.0 * side, Reduction::kMin);
-  return shape;
-}
-
-}  // namespace
 
 MemoryNeed estimate_memory(const Model& model, const Method& method) {
   const double cells = 1.0 * model.bone.count();
@@ -38,10 +27,10 @@ Analysis::Analysis(const Model& model, const Method& method, Device& device, Com
       device_(device),
       ranks_(ranks),
       monitor_(monitor),
-      grid_(
-          build_voxel_grid(model.bone, model.box,
-                           agreed_shape(device.info(), method.precision, model.bone.count(), ranks),
-                           ranks, model.periodic)),
+      grid_(build_voxel_grid(
+          model.bone, model.box,
+          agreed_shape(tile_shape(device.info(), method.precision, model.bone.count()), ranks),
+          ranks, model.periodic)),
       length_(std::cbrt(model.voxel_size[0] * model.voxel_size[1] * model.voxel_size[2])),
       modulus_(model.modulus),
       materials_{(1 / length_) * model.voxel_size, model.materials, model.materials.front()} {

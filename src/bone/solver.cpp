@@ -1,7 +1,6 @@
 #include "bone/solver.hpp"
 
 #include <cmath>
-#include <numeric>
 
 #include "grid/transport.hpp"
 
@@ -35,11 +34,6 @@ std::vector<double> laws_of(const CellMaterials& materials) {
 }
 
 }  // namespace
-
-double error_estimate(const std::vector<double>& decrements) {
-  const std::size_t window = std::max<std::size_t>(3, decrements.size() / 4);
-  return 10 * std::reduce(decrements.end() - std::min(window, decrements.size()), decrements.end());
-}
 
 Solver::Solver(Engine& engine, Communicator& ranks, const VoxelGrid& grid,
                const std::deque<Level>& coarse, const CellMaterials& materials)

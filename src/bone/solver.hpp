@@ -48,10 +48,6 @@ struct Convergence {
   double rounding = 0;
 };
 
-/// The error of the energy is the sum of all decrements still to come. Ten times the last few is a
-/// safe estimate of it. Slow iterations look back further, since they can stall for a while.
-double error_estimate(const std::vector<double>& decrements);
-
 /// The materials of the cells, at a scale of 1.
 struct CellMaterials {
   Vector3 sides;

@@ -1,7 +1,7 @@
 // One level of the sparse grid: this rank's cells and nodes, cut into tiles that fit fast memory.
 //
 // A node inside one tile is interior. A node that other tiles or ranks may touch is on the border,
-// and has a slot in each tile that touches it. A vector holds three values for each node:
+// and has a slot in each tile that touches it. A vector holds one value or three for each node:
 //
 //   nodes:  | interior of tile 0 | interior of tile 1 | ... | border |
 //

@@ -10,7 +10,7 @@ typedef struct {
   unsigned int places;
   /// What a step in y and in z adds to a place in a brick. Both are 0 on a coarse level.
   unsigned int stride_y, stride_z;
-  /// The Vec3s in a tile's input array, which holds its nodes or its parents.
+  /// The values in a tile's input array, which holds its nodes or its parents.
   unsigned int room;
   /// kBrickPatchSize or kMeshPatchSize.
   unsigned int patch_size;
@@ -30,3 +30,15 @@ enum {
   /// carry.
   kMeshPatchSize = 35,
 };
+
+// For one value at a node, the CPU sweeps a brick row by row: see linalg/row_loop.h.
+
+/// For each 16 places of a brick there is a word of each kind, with a bit for each place that is
+/// the corner 0 of a cell, an interior node, or a slot.
+enum { kCellMarks, kNodeMarks, kSlotMarks, kMarkKinds };
+#define MARK_WORDS(layout) (kMarkKinds * (((layout).places + 15) / 16))
+
+/// The sweep's arrays in fast memory, and the Reals of each: its places between two margins.
+enum { kRowValues, kRowScales, kSlotInputs, kNodeProducts, kSlotProducts, kRowArrays };
+#define ROW_MARGIN(layout) (((layout).stride_y + (layout).stride_z + 32) / 16 * 16)
+#define ROW_ARRAY_SIZE(layout) (((layout).places + 31) / 16 * 16 + 2 * ROW_MARGIN(layout))

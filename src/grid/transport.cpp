@@ -32,7 +32,7 @@ class SlabIndex {
       const std::uint16_t* last = level.cells.data() + level.tiles[tile + 1].cell;
       const std::int64_t low = (begin - bottom(tile)) * level.layout.stride_z;
       const std::int64_t high = (end - bottom(tile)) * level.layout.stride_z;
-      if (grid_.shape.order == CellOrder::kPairs) {
+      if (grid_.shape.order != CellOrder::kBanks) {
         first = std::lower_bound(first, last, low);
         last = std::lower_bound(first, last, high);
       }
@@ -141,6 +141,37 @@ void write_nodes(const VoxelGrid& grid, const std::function<Vector3(const Index3
   } else {
     write_as(double{});
   }
+}
+
+Array<double> sum_at_nodes(const VoxelGrid& grid,
+                           const std::function<void(std::uint32_t, std::span<double>)>& add,
+                           Communicator& ranks) {
+  const Level& level = grid.level;
+  const Assembly& border = level.border;
+  Array<double> sums(level.node_count());
+  Array<double> partials(border.local_slots);
+  parallel_for_with<std::vector<double>>(
+      level.tile_count(), [&](auto& by_place, std::uint32_t tile) {
+        const Tile& begin = level.tiles[tile];
+        const Tile& end = level.tiles[tile + 1];
+        by_place.assign(level.layout.places, 0);
+        add(tile, by_place);
+        for (auto node = begin.node; node < end.node; ++node)
+          sums[node] = by_place[level.node_places[node]];
+        for (auto slot = begin.slot; slot < end.slot; ++slot) {
+          partials[slot] = by_place[level.slot_places[slot] & kPlaceBits];
+        }
+      });
+  const std::vector<double> arrived =
+      border.exchange(ranks, [&](std::uint32_t slot) { return partials[slot]; });
+  parallel_each(border.nodes(), [&](std::uint32_t i) {
+    double sum = 0;
+    for (const std::uint32_t slot : border.slots_of(border.first_node + i)) {
+      sum += slot < border.local_slots ? partials[slot] : arrived[slot - border.local_slots];
+    }
+    sums[border.first_node + i] = sum;
+  });
+  return sums;
 }
 
 float select_value(std::span<const float> values, std::int64_t index, Communicator& ranks) {

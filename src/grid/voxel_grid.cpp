@@ -162,7 +162,7 @@ void list_places(const Mask& mask, VoxelGrid& grid) {
                           level.cells.data() + next.cell);
     if (grid.shape.order == CellOrder::kPairs) {
       order_by_pairs(grid, cells);
-    } else {
+    } else if (grid.shape.order == CellOrder::kBanks) {
       order_by_banks(cells);
     }
   });
@@ -253,6 +253,25 @@ TileShape tile_shape(const DeviceInfo& device, Precision precision, std::int64_t
           CellOrder::kBanks,
           160,
           1024};
+}
+
+TileShape scalar_tile_shape(const DeviceInfo& device, Precision precision, const Box& box,
+                            std::int64_t cells) {
+  TileShape shape = tile_shape(device, precision, cells);
+  if (device.backend != Backend::kCpu) return shape;
+  shape.order = CellOrder::kRows;
+  // A sweep passes all places of a brick, so the bricks share the box evenly.
+  const Index3 longest = cells > 200'000 ? Index3{32, 30, 30} : Index3{32, 16, 16};
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::int64_t bricks = (box.extent(axis) + longest[axis] - 1) / longest[axis];
+    shape.brick[axis] = (box.extent(axis) + 2 * bricks - 1) / (2 * bricks) * 2;
+  }
+  return shape;
+}
+
+TileShape agreed_shape(TileShape shape, Communicator& ranks) {
+  for (std::int64_t& side : shape.brick) side = ranks.reduced(1.0 * side, Reduction::kMin);
+  return shape;
 }
 
 std::int64_t count_nodes(const Mask& mask) {

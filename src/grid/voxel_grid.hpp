@@ -15,6 +15,8 @@ enum class CellOrder {
   kPairs,
   /// In rounds with one place from each of a GPU's 32 memory banks, which it reads at once.
   kBanks,
+  /// By place, for the CPU with one value at a node.
+  kRows,
 };
 
 /// How large tiles may be.
@@ -30,6 +32,12 @@ struct TileShape {
 };
 
 TileShape tile_shape(const DeviceInfo& device, Precision precision, std::int64_t cells = 0);
+/// The same for one value at a node, and a model in this box.
+TileShape scalar_tile_shape(const DeviceInfo& device, Precision precision, const Box& box,
+                            std::int64_t cells);
+
+/// Ranks may have different devices, but must cut the model into the same bricks.
+TileShape agreed_shape(TileShape shape, Communicator& ranks);
 
 /// Positions are the mask's indices. Node (i, j, k) is the lowest corner of voxel (i, j, k).
 struct VoxelGrid {

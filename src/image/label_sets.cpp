@@ -1,5 +1,7 @@
 #include "image/label_sets.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <set>
 
@@ -57,6 +59,13 @@ std::vector<double> labels_within(VolumeSource& source, const Mask& mask, std::s
     return true;
   });
   return {found.begin(), found.end()};
+}
+
+std::string listed(const std::vector<double>& labels) {
+  constexpr std::size_t kShown = 12;
+  return fmt::format("{}{}",
+                     fmt::join(std::span(labels).first(std::min(kShown, labels.size())), ", "),
+                     labels.size() > kShown ? " and more" : "");
 }
 
 void intersect(Mask& mask, const Mask& other) {

@@ -14,6 +14,9 @@ Mask voxels_with(VolumeSource& source, const std::vector<double>& labels, Monito
 std::vector<double> labels_within(VolumeSource& source, const Mask& mask, std::string_view what,
                                   Monitor& monitor);
 
+/// The first few, for a message.
+std::string listed(const std::vector<double>& labels);
+
 /// Clears what `other`, of the same shape, does not have.
 void intersect(Mask& mask, const Mask& other);
 

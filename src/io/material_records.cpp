@@ -50,16 +50,15 @@ std::optional<std::string> orthotropic_name(std::string word) {
 
 using Keys = std::vector<std::optional<MaterialKey>>;
 
-Keys keys_of(const SheetRow& row) {
+Keys keys_of(const SheetRow& row, const MaterialTerms& terms) {
   Keys keys;
-  std::ranges::transform(row.cells, std::back_inserter(keys), material_key);
+  std::ranges::transform(row.cells, std::back_inserter(keys), terms.key);
   return keys;
 }
 
-bool is_heading(const SheetRow& row) {
-  const Keys keys = keys_of(row);
+bool are_headings(const Keys& keys) {
   return std::ranges::any_of(keys, [](const auto& key) { return key && key->name == "label"; }) &&
-         std::ranges::any_of(keys, [](const auto& key) { return key && key->is_modulus(); });
+         std::ranges::any_of(keys, [](const auto& key) { return key && key->is_essential(); });
 }
 
 /// A cell's number, and its column's key with the cell's own unit if it has one.
@@ -119,32 +118,39 @@ std::optional<MaterialKey> material_key(std::string_view heading) {
   const std::optional<double> unit = take_unit(word);
   if (word.ends_with('/')) word.pop_back();
   if (unit && word.ends_with("in")) word.resize(word.size() - 2);
+  const auto key_of = [&](const std::string& name) {
+    return MaterialKey{name, MaterialKey{name}.is_modulus() ? unit : std::nullopt};
+  };
   for (const auto& [name, spellings] : kSpellings) {
-    if (is_among(word, spellings)) return MaterialKey{name, unit};
+    if (is_among(word, spellings)) return key_of(name);
   }
-  if (const auto name = orthotropic_name(word)) return MaterialKey{*name, unit};
+  if (const auto name = orthotropic_name(word)) return key_of(*name);
   return {};
 }
 
 void MaterialRecord::add(const MaterialKey& key, double number) {
-  if (key.is_modulus()) {
-    number *= key.unit.value_or(1);
-    lacks_unit = lacks_unit || !key.unit;
-  }
+  number *= key.unit.value_or(1);
+  lacks_unit = lacks_unit || (key.is_modulus() && !key.unit);
   if (!numbers.emplace(key.name, number).second) throw InputError("it gives {} twice", key.name);
 }
 
-std::vector<MaterialRecord> csv_materials(const Path& path, std::string_view text) {
-  const std::optional<Sheet> sheet = parse_sheet(path, text, is_heading);
-  if (!sheet) {
-    refuse(path,
-           "no row has the headings of a material table, such as 'label,modulus_MPa,poisson', "
-           "between commas, semicolons or tabs and with the modulus in Pa, kPa, MPa or GPa");
-  }
-  const Keys keys = keys_of(sheet->heading);
+std::vector<MaterialRecord> read_materials(const Path& path, const MaterialTerms& terms) {
+  const std::string text = read_table_text(path, "a material table");
+  if (lower_case(path.extension().string()) == ".toml") return toml_materials(path, text, terms);
+  const std::optional<Sheet> sheet = parse_sheet(
+      path, text, [&](const SheetRow& row) { return are_headings(keys_of(row, terms)); });
+  if (!sheet)
+    refuse(path, "no row has the headings of a material table, such as {}", terms.headings);
+  const Keys keys = keys_of(sheet->heading, terms);
   SheetNumbers numbers(sheet->separator);
   for (const SheetRow& row : sheet->rows) {
     for (std::size_t column = 0; column < std::min(keys.size(), row.cells.size()); ++column) {
+      if (!keys[column] && terms.knows_all_numbers &&
+          row.cells[column].find_first_not_of("0123456789+-.,eE ") == std::string::npos &&
+          row.cells[column].find_first_of("0123456789") != std::string::npos) {
+        refuse(path, "the heading '{}' names no known property and unit. Headings are such as {}",
+               sheet->heading.cells[column], terms.headings);
+      }
       if (!keys[column] || keys[column]->name == "name") continue;
       numbers.observe(without_unit(row.cells[column], *keys[column]).first);
     }

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
 #include "image/vector3.hpp"
 #include "io/fields.hpp"
 #include "io/material_records.hpp"
@@ -11,19 +10,8 @@
 namespace voxphys {
 namespace {
 
-constexpr std::int64_t kMostBytes = 1 << 20;
 /// In MPa. A table without a unit whose moduli all lie below it was probably typed in GPa.
 constexpr double kLeastUnitlessPeak = 100;
-
-std::string read_text(const Path& path) {
-  InputFile file(path);
-  if (file.capacity() > kMostBytes) refuse(path, "a material table has at most 1 MB");
-  const std::string text = file.head(kMostBytes);
-  if (text.find('\0') != std::string::npos) {
-    refuse(path, "is not text in UTF-8. Save the table as CSV UTF-8");
-  }
-  return std::string(without_bom(text));
-}
 
 double number_of(const MaterialRecord& record, const std::string& name) {
   const auto found = record.numbers.find(name);
@@ -99,8 +87,10 @@ void add_material(const MaterialRecord& record, MaterialTable& table) {
 }  // namespace
 
 MaterialTable read_material_table(const Path& path) {
-  const bool is_toml = lower_case(path.extension().string()) == ".toml";
-  const auto records = (is_toml ? toml_materials : csv_materials)(path, read_text(path));
+  const auto records = read_materials(
+      path, {.key = material_key,
+             .headings = "'label,modulus_MPa,poisson', between commas, semicolons or tabs and with "
+                         "the modulus in Pa, kPa, MPa or GPa"});
   MaterialTable table;
   for (const MaterialRecord& record : records) {
     try {

@@ -9,7 +9,8 @@ namespace voxphys {
 namespace {
 
 /// `label` is the table's own key, if it has one.
-MaterialRecord record_of(const Path& path, const toml::node& node, std::string_view label) {
+MaterialRecord record_of(const Path& path, const toml::node& node, std::string_view label,
+                         const MaterialTerms& terms) {
   MaterialRecord record{fmt::format("line {}", node.source().begin.line)};
   try {
     if (!node.is_table()) throw InputError("a material must be a table, such as [[material]]");
@@ -19,7 +20,7 @@ MaterialRecord record_of(const Path& path, const toml::node& node, std::string_v
       record.name = label;
     }
     for (const auto& [text, value] : *node.as_table()) {
-      const auto key = material_key(text.str());
+      const auto key = terms.key(text.str());
       if (!key) throw InputError("'{}' is no key of a material", text.str());
       const auto number = value.is_number() ? value.value<double>() : std::nullopt;
       if (key->name == "name" && value.is_string()) {
@@ -38,7 +39,8 @@ MaterialRecord record_of(const Path& path, const toml::node& node, std::string_v
 
 }  // namespace
 
-std::vector<MaterialRecord> toml_materials(const Path& path, std::string_view text) {
+std::vector<MaterialRecord> toml_materials(const Path& path, std::string_view text,
+                                           const MaterialTerms& terms) {
   std::vector<MaterialRecord> records;
   const toml::table file = parse_toml(path, text);
   for (const auto& [key, node] : file) {
@@ -46,13 +48,13 @@ std::vector<MaterialRecord> toml_materials(const Path& path, std::string_view te
     if (word == "format_version") {
       if (node.value<int>() != 1) refuse(path, "its format_version must be 1");
     } else if (word != "material" && word != "materials") {
-      records.push_back(record_of(path, node, key.str()));
+      records.push_back(record_of(path, node, key.str(), terms));
     } else if (const toml::table* table = node.as_table()) {
       for (const auto& [label, each] : *table) {
-        records.push_back(record_of(path, each, label.str()));
+        records.push_back(record_of(path, each, label.str(), terms));
       }
     } else if (const toml::array* array = node.as_array()) {
-      for (const toml::node& each : *array) records.push_back(record_of(path, each, ""));
+      for (const toml::node& each : *array) records.push_back(record_of(path, each, "", terms));
     }
   }
   return records;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "io/fields.hpp"
 
 namespace voxphys {
 namespace {
@@ -87,6 +88,17 @@ std::optional<double> read_with(std::string_view text, char mark) {
 }
 
 }  // namespace
+
+std::string read_table_text(const Path& path, std::string_view what) {
+  constexpr std::int64_t kMostBytes = 1 << 20;
+  InputFile file(path);
+  if (file.capacity() > kMostBytes) refuse(path, "{} has at most 1 MB", what);
+  const std::string text = file.head(kMostBytes);
+  if (text.find('\0') != std::string::npos) {
+    refuse(path, "is not text in UTF-8. Save the table as CSV UTF-8");
+  }
+  return std::string(without_bom(text));
+}
 
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
                                  const std::function<bool(const SheetRow&)>& is_heading) {

@@ -24,6 +24,9 @@ struct Sheet {
   std::vector<SheetRow> rows;
 };
 
+/// A file of at most 1 MB in UTF-8, without its byte order mark. `what` is for messages.
+std::string read_table_text(const Path& path, std::string_view what);
+
 /// Finds the separator (comma, semicolon or tab) under which `is_heading` accepts a row, and skips
 /// what stands above that row. Empty if there is none. `path` is for messages.
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,

@@ -7,12 +7,17 @@
 namespace voxphys {
 
 VtkLayout::VtkLayout(std::int64_t points, std::int64_t cells)
-    : xml_(fmt::format(R"(<?xml version="1.0"?>
-<VTKFile type="UnstructuredGrid" version="1.0" byte_order="LittleEndian" header_type="UInt64">
-<UnstructuredGrid>
-<Piece NumberOfPoints="{}" NumberOfCells="{}">
+    : VtkLayout("UnstructuredGrid", "",
+                fmt::format(R"( NumberOfPoints="{}" NumberOfCells="{}")", points, cells)) {}
+
+VtkLayout::VtkLayout(std::string_view type, std::string_view whole, std::string_view piece)
+    : type_(type),
+      xml_(fmt::format(R"(<?xml version="1.0"?>
+<VTKFile type="{0}" version="1.0" byte_order="LittleEndian" header_type="UInt64">
+<{0}{1}>
+<Piece{2}>
 )",
-                       points, cells)) {}
+                       type, whole, piece)) {}
 
 void VtkLayout::section(std::string_view name) {
   end_section();
@@ -38,7 +43,7 @@ void VtkLayout::array(std::string_view type, std::string_view name,
 
 std::vector<std::int64_t> VtkLayout::write(OutputFile& file) {
   end_section();
-  file.write_text(xml_ + "</Piece>\n</UnstructuredGrid>\n<AppendedData encoding=\"raw\">\n_");
+  file.write_text(xml_ + "</Piece>\n</" + type_ + ">\n<AppendedData encoding=\"raw\">\n_");
   std::int64_t at = file.appended();
   std::vector<std::int64_t> starts;
   for (const std::int64_t& bytes : lengths_) {

@@ -1,5 +1,5 @@
-// VTK's XML format for unstructured grids, with appended raw data. Every array's length is known
-// from the start, and so is its place in the file:
+// VTK's XML format for unstructured grids and images, with appended raw data. Every array's length
+// is known from the start, and so is its place in the file:
 //
 //   [XML]_[bytes][points] [bytes][connectivity] [bytes][offsets] [bytes][types] [bytes][field]...
 #pragma once
@@ -14,6 +14,8 @@ namespace voxphys {
 class VtkLayout {
  public:
   VtkLayout(std::int64_t points, std::int64_t cells);
+  /// `type` is such as "ImageData". The others are the attributes of its element and of its piece.
+  VtkLayout(std::string_view type, std::string_view whole, std::string_view piece);
 
   /// Ends the last section, and starts one such as "Points", "Cells" or "CellData".
   void section(std::string_view name);
@@ -27,6 +29,7 @@ class VtkLayout {
  private:
   void end_section();
 
+  std::string type_;
   std::string xml_;
   std::string section_;
   std::vector<std::int64_t> lengths_;

@@ -160,16 +160,6 @@ void use_table(const MaterialTable& table, const std::vector<double>& labels, Sc
   };
 }
 
-/// Naming its labels makes a scan with many of them change its grid by majority, not by the mean.
-ScanOptions with_labels_named(ScanOptions options, Monitor& monitor) {
-  if (options.labels.empty() && (!options.coarsen.empty() || !options.resample.empty())) {
-    const auto scan = prepare_scan({options.scan, options.voxel_size, options.crop}, monitor);
-    options.labels =
-        labels_within(*scan, voxels_with(*scan, {}, monitor), "with --materials the scan", monitor);
-  }
-  return options;
-}
-
 /// The labels are the scan's own or, for a grey scan with a threshold, those of the regions.
 void read_labelled(const ModelOptions& options, ScanModel& found, JobRun& run) {
   Monitor& monitor = run.monitor();
@@ -212,13 +202,6 @@ void read_bone(const ModelOptions& options, ScanModel& found, JobRun& run) {
                                             : read_densities;
   read(options, found, run);
   run.facts().push_back({"/material/poisson", options.poisson});
-}
-
-std::string listed(const std::vector<double>& labels) {
-  constexpr std::size_t kShown = 12;
-  return fmt::format("{}{}",
-                     fmt::join(std::span(labels).first(std::min(kShown, labels.size())), ", "),
-                     labels.size() > kShown ? " and more" : "");
 }
 
 }  // namespace voxphys

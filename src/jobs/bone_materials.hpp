@@ -9,7 +9,4 @@ namespace voxphys {
 /// and not by a preset.
 void read_bone(const ModelOptions& options, ScanModel& found, JobRun& run);
 
-/// The first few labels, for a message.
-std::string listed(const std::vector<double>& labels);
-
 }  // namespace voxphys

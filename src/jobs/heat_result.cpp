@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "heat/voxel_course.hpp"
 #include "io/spreadsheet.hpp"
 #include "jobs/job_report.hpp"
 
@@ -123,8 +123,7 @@ HeatSeries::HeatSeries(std::int64_t frames, double duration, JobRun& run)
     : run_(run), intervals_(run.writes() ? frames : 0), duration_(duration) {}
 
 std::int64_t HeatSeries::passed(double time) const {
-  // A sum of steps may fall short of an interval's end by its rounding.
-  return static_cast<std::int64_t>(std::floor(time / duration_ * intervals_ * (1 + 1e-9)));
+  return intervals_ended(time / duration_, intervals_);
 }
 
 bool HeatSeries::is_due(double time) const {

@@ -12,6 +12,7 @@ enum class Coordinates { kBox, kVoxel, kLps, kRas };
 
 struct HeatScanOptions {
   std::optional<std::string> materials;
+  std::vector<std::string> material;
   std::optional<double> conductivity, density, specific_heat, perfusion;
   std::optional<double> blood_temperature, blood_density, blood_specific_heat;
 
@@ -23,8 +24,10 @@ struct HeatScanOptions {
 
   std::vector<std::string> effective;
   Precision precision = Precision::kSingle;
-  std::vector<std::string> fields;
+  std::vector<std::string> fields{"temperature", "dose"};
   std::string field_format = "nii.gz";
+
+  bool wants(std::string_view field) const;
 };
 
 OptionList describe(HeatScanOptions& options);

@@ -28,6 +28,9 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_mm2", "mm2"},
     {"_mm3", "mm3"},
     {"_W_per_m_K", "W/(m K)"},
+    {"_W_per_m3", "W/m3"},
+    {"_kg_per_m3", "kg/m3"},
+    {"_J_per_kg_K", "J/(kg K)"},
     {"_W", "W"},
     {"_min", "min"},
     {"_GB_per_s", "GB/s"},
@@ -38,6 +41,7 @@ constexpr auto kUnits = std::to_array<Spelling>({
     {"_C", "C"},
     {"_J", "J"},
     {"_N", "N"},
+    {"_per_s", "1/s"},
     {"_s", "s"},
 });
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "image/filter.hpp"
+#include "image/label_sets.hpp"
 #include "image/reslice.hpp"
 #include "io/bytes.hpp"
 #include "io/formats.hpp"
@@ -32,8 +33,11 @@ Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geomet
   return grids;
 }
 
-std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOptions& options,
-                                          const Geometry& prepared, int copies, Monitor& monitor) {
+namespace {
+
+std::unique_ptr<VolumeSource> open_over(const std::string& path, bool are_labels,
+                                        const ScanOptions& options, const Geometry& prepared,
+                                        int copies, Monitor& monitor) {
   const bool regrids = !options.coarsen.empty() || !options.resample.empty();
   // Labels go to the scan's own voxels first, and from there by majority, as the bone does.
   Geometry fine = prepared;
@@ -41,14 +45,35 @@ std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOpt
     const ScanOptions uncoarsened{options.scan, options.voxel_size, options.crop};
     fine = prepare_scan(uncoarsened, monitor)->info().geometry;
   }
-  std::unique_ptr<VolumeSource> labels = open_volume(path);
+  std::unique_ptr<VolumeSource> over = open_volume(path);
   const Overlay grids =
-      overlay(open_volume(options.scan)->info(), options, fine, labels->info(), path);
-  labels = resliced(std::move(labels), grids.over, grids.scan, copies);
-  if (!regrids) return labels;
+      overlay(open_volume(options.scan)->info(), options, fine, over->info(), path);
+  over = resliced(std::move(over), grids.over, grids.scan, copies);
+  if (!regrids) return over;
   Vector3 ratio{};
   for (int axis = 0; axis < 3; ++axis) ratio[axis] = prepared.sides()[axis] / fine.sides()[axis];
-  return resampled_labels(std::move(labels), ratio);
+  return (are_labels ? resampled_labels : resampled)(std::move(over), ratio);
+}
+
+}  // namespace
+
+std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOptions& options,
+                                          const Geometry& prepared, int copies, Monitor& monitor) {
+  return open_over(path, true, options, prepared, copies, monitor);
+}
+
+std::unique_ptr<VolumeSource> open_values(const std::string& path, const ScanOptions& options,
+                                          const Geometry& prepared, int copies, Monitor& monitor) {
+  return open_over(path, false, options, prepared, copies, monitor);
+}
+
+ScanOptions with_labels_named(ScanOptions options, Monitor& monitor) {
+  if (options.labels.empty() && (!options.coarsen.empty() || !options.resample.empty())) {
+    const auto scan = prepare_scan({options.scan, options.voxel_size, options.crop}, monitor);
+    options.labels =
+        labels_within(*scan, voxels_with(*scan, {}, monitor), "with --materials the scan", monitor);
+  }
+  return options;
 }
 
 }  // namespace voxphys

@@ -20,4 +20,11 @@ Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geomet
 std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor);
 
+/// The same for values that are no labels, which a coarser grid averages.
+std::unique_ptr<VolumeSource> open_values(const std::string& path, const ScanOptions& options,
+                                          const Geometry& prepared, int copies, Monitor& monitor);
+
+/// Naming its labels makes a scan with many of them change its grid by majority, not by the mean.
+ScanOptions with_labels_named(ScanOptions options, Monitor& monitor);
+
 }  // namespace voxphys

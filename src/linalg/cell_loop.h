@@ -1,8 +1,9 @@
 // multiply_loaded(): adds the tile's matrix times `in` to `out`. x is the vector that `in` came
 // from, and y one that the kernel will read next. This loop is all that differs between the CPU,
-// where a lane is a cell, and a GPU, where a thread is.
+// where a lane is a cell, and a GPU, where a thread is. For one value at a node, the CPU has
+// row_loop.h in its place.
 
-#ifdef VOXPHYS_CPU
+#if defined(VOXPHYS_CPU) && !defined(PACKED_TILES)
 
 /// Fetches an array into the cache a little at a time, while the cells keep the core busy.
 struct Prefetch {
@@ -111,7 +112,7 @@ INLINE void multiply_loaded(const Work* w, const Element* element, const Real* x
   }
 }
 
-#else
+#elif !defined(VOXPHYS_CPU)
 
 INLINE void multiply_loaded(const Work* w, const Element* element, GLOBAL const Real* x,
                             GLOBAL const Real* y) {
@@ -119,12 +120,12 @@ INLINE void multiply_loaded(const Work* w, const Element* element, GLOBAL const 
     const uint cell = batch + THREAD;
     const bool active = cell < w->end.cell;
     uint places[8];
-    Number u[8][3];
+    Number u[8][VALUE_WIDTH];
     if (active) {
       UNROLL for (uint c = 0; c < 8; ++c) {
         places[c] = corner_place(w, cell, c);
-        const Vec3 value = local_get(w->in, places[c]);
-        UNROLL for (int k = 0; k < 3; ++k) u[c][k] = component(value, k);
+        const Value value = get_local(w->in, places[c]);
+        UNROLL for (int k = 0; k < VALUE_WIDTH; ++k) u[c][k] = component_of(value, k);
       }
       const Real scale = w->scales ? w->scales[cell] : 1;
       if (w->kinds) {
@@ -138,11 +139,11 @@ INLINE void multiply_loaded(const Work* w, const Element* element, GLOBAL const 
     // barriers stand outside the branch, where PoCL 3 would compile them wrongly.
     UNROLL for (uint c = 0; c < 8; ++c) {
       if (active) {
-        const Vec3 force = vec3(u[c][0], u[c][1], u[c][2]);
+        const Value force = value_of(u[c][0], u[c][1 % VALUE_WIDTH], u[c][2 % VALUE_WIDTH]);
         if (w->layout.stride_y) {
-          local_set(w->out, places[c], local_get(w->out, places[c]) + force);
+          set_local(w->out, places[c], get_local(w->out, places[c]) + force);
         } else {
-          local_add(w->out, places[c], force);
+          add_local(w->out, places[c], force);
         }
       }
       BARRIER;
@@ -152,8 +153,30 @@ INLINE void multiply_loaded(const Work* w, const Element* element, GLOBAL const 
 
 #endif
 
+#ifndef PACKED_TILES
+
 INLINE void multiply_cells(const Work* w, const Element* element, GLOBAL const Real* x,
                            GLOBAL const Real* y) {
   load_tile(w, x);
   multiply_loaded(w, element, x, y);
 }
+
+// What multiply_cells() has left of x and of its product.
+
+INLINE Value node_input(const Work* w, GLOBAL const Real* x, uint node) {
+  return get_local(w->in, w->node_places[node]);
+}
+
+INLINE Value node_product(const Work* w, uint node) {
+  return get_local(w->out, w->node_places[node]);
+}
+
+INLINE Value slot_input(const Work* w, uint slot) {
+  return get_local(w->in, slot_place(w, slot));
+}
+
+INLINE Value slot_product(const Work* w, uint slot) {
+  return get_local(w->out, slot_place(w, slot));
+}
+
+#endif

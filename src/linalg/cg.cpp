@@ -1,6 +1,7 @@
 #include "linalg/cg.hpp"
 
 #include <cmath>
+#include <numeric>
 
 #include "core/error.hpp"
 
@@ -10,6 +11,11 @@ namespace {
 #include "linalg/scalars.h"
 
 }  // namespace
+
+double error_estimate(const std::vector<double>& decrements) {
+  const std::size_t window = std::max<std::size_t>(3, decrements.size() / 4);
+  return 10 * std::reduce(decrements.end() - std::min(window, decrements.size()), decrements.end());
+}
 
 Scalar unit_scalar(Engine& engine) {
   std::array<double, kScalarCount> values{};

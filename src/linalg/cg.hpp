@@ -49,6 +49,10 @@ class ConjugateGradients {
   bool restart_ = true;
 };
 
+/// The error of the energy is the sum of all decrements still to come. Ten times the last few is a
+/// safe estimate of it. Slow iterations look back further, since they can stall for a while.
+double error_estimate(const std::vector<double>& decrements);
+
 /// The number 1 on the device.
 Scalar unit_scalar(Engine& engine);
 

@@ -12,29 +12,33 @@ namespace {
 using Eigen::MatrixXd;
 
 /// Modes whose eigenvalue against the diagonal lies far below this are taken for free motion.
-constexpr double kShift = 1e-6;
+constexpr double kLeastStiffness = 1e-6;
+/// The same for one value at a node, where a weak film alone may hold a body.
+constexpr double kLeastConductance = 1e-12;
 
 /// In double precision, or rounding would give free motion a stiffness. `diagonal` gets what the
 /// cells' own diagonals add up to, which is positive even if a periodic cell's corners coincide.
 MatrixXd assemble(const Level& level, const CellMatrix& cell, Eigen::VectorXd& diagonal) {
-  const Eigen::Map<const Eigen::Matrix<double, 24, 24>> entries(cell.entries.data());
+  const Eigen::Index width = cell.width;
+  const Eigen::Map<const MatrixXd> entries(cell.entries.data(), 8 * width, 8 * width);
   MatrixXd matrix = MatrixXd::Zero(diagonal.size(), diagonal.size());
   std::vector<Eigen::Index> rows(level.layout.places);
   for (std::uint32_t tile = 0; tile < level.tile_count(); ++tile) {
     const Tile& begin = level.tiles[tile];
     const Tile& end = level.tiles[tile + 1];
-    for (auto node = begin.node; node < end.node; ++node) rows[level.node_places[node]] = 3 * node;
+    for (auto node = begin.node; node < end.node; ++node)
+      rows[level.node_places[node]] = width * node;
     for (auto slot = begin.slot; slot < end.slot; ++slot) {
-      rows[level.slot_places[slot] & kPlaceBits] = 3 * level.slot_nodes[slot];
+      rows[level.slot_places[slot] & kPlaceBits] = width * level.slot_nodes[slot];
     }
     for (auto number = begin.cell; number < end.cell; ++number) {
       const auto places = level.corners(number);
       const double scale = level.scales[number];
       for (int a = 0; a < 8; ++a) {
-        diagonal.segment<3>(rows[places[a]]) += scale * entries.diagonal().head<3>();
+        diagonal.segment(rows[places[a]], width) += scale * entries.diagonal().head(width);
         for (int b = 0; b < 8; ++b) {
-          matrix.block<3, 3>(rows[places[a]], rows[places[b]]) +=
-              scale * entries.block<3, 3>(3 * a, 3 * b);
+          matrix.block(rows[places[a]], rows[places[b]], width, width) +=
+              scale * entries.block(width * a, width * b, width, width);
         }
       }
     }
@@ -44,17 +48,17 @@ MatrixXd assemble(const Level& level, const CellMatrix& cell, Eigen::VectorXd& d
 
 /// With G = (A + s I)^-1 on a unit diagonal, G - s G G has the eigenvalues a / (a + s)^2: close to
 /// 1 / a for real modes, and 0 for free motion.
-MatrixXd filtered_inverse(const MatrixXd& entries, const Eigen::VectorXd& diagonal) {
+MatrixXd filtered_inverse(const MatrixXd& entries, const Eigen::VectorXd& diagonal, double least) {
   const Eigen::VectorXd scaling = diagonal.cwiseSqrt().cwiseInverse();
   MatrixXd shifted = scaling.asDiagonal() * entries * scaling.asDiagonal();
-  shifted.diagonal().array() += kShift;
+  shifted.diagonal().array() += least;
   const Eigen::LLT<MatrixXd> factors(shifted);
   if (factors.info() != Eigen::Success) {
     throw ConvergenceError("the solver broke down: its coarsest matrix is not positive definite");
   }
   const MatrixXd inverse = factors.solve(MatrixXd::Identity(entries.rows(), entries.cols()));
   MatrixXd filtered = inverse;
-  filtered.selfadjointView<Eigen::Lower>().rankUpdate(inverse, -kShift);
+  filtered.selfadjointView<Eigen::Lower>().rankUpdate(inverse, -least);
   return scaling.asDiagonal() * MatrixXd(filtered.selfadjointView<Eigen::Lower>()) *
          scaling.asDiagonal();
 }
@@ -62,9 +66,9 @@ MatrixXd filtered_inverse(const MatrixXd& entries, const Eigen::VectorXd& diagon
 }  // namespace
 
 DenseSolver::DenseSolver(Engine& engine, const Level& level, const CellMatrix& cell,
-                         const Vector& fixed)
+                         const Vector& fixed, const Vector& shift)
     : engine_(engine), nodes_(level.node_count()) {
-  const std::size_t size = 3 * std::size_t{nodes_};
+  const std::size_t size = cell.width * std::size_t{nodes_};
   const Array<double> flags = engine.read(fixed, 0, size);
   std::vector<std::size_t> unknowns;
   for (std::size_t i = 0; i < size; ++i) {
@@ -73,8 +77,16 @@ DenseSolver::DenseSolver(Engine& engine, const Level& level, const CellMatrix& c
   MatrixXd padded = MatrixXd::Zero(size, size);
   if (!unknowns.empty()) {
     Eigen::VectorXd diagonal = Eigen::VectorXd::Zero(size);
-    const MatrixXd matrix = assemble(level, cell, diagonal);
-    padded(unknowns, unknowns) = filtered_inverse(matrix(unknowns, unknowns), diagonal(unknowns));
+    MatrixXd matrix = assemble(level, cell, diagonal);
+    if (shift.handle) {
+      const Array<double> values = engine.read(shift, 0, size);
+      const Eigen::Map<const Eigen::VectorXd> added(values.data(), diagonal.size());
+      matrix.diagonal() += added;
+      diagonal += added;
+    }
+    padded(unknowns, unknowns) =
+        filtered_inverse(matrix(unknowns, unknowns), diagonal(unknowns),
+                         cell.width == 1 ? kLeastConductance : kLeastStiffness);
   }
   inverse_ = engine.upload({padded.data(), size * size});
 }

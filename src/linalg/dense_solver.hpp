@@ -8,8 +8,10 @@ namespace voxphys {
 /// singular, are left out of the solution.
 class DenseSolver {
  public:
-  /// For the unknowns where `fixed` is zero. Throws a ConvergenceError if the matrix is indefinite.
-  DenseSolver(Engine& engine, const Level& level, const CellMatrix& cell, const Vector& fixed);
+  /// For the unknowns where `fixed` is zero. `shift` adds to the diagonal. Throws a
+  /// ConvergenceError if the matrix is indefinite.
+  DenseSolver(Engine& engine, const Level& level, const CellMatrix& cell, const Vector& fixed,
+              const Vector& shift = {});
 
   void solve(const Vector& b, const Vector& x) const;
 

@@ -35,7 +35,7 @@ Multigrid::Multigrid(Engine& engine, Communicator& ranks, const Level& fine,
     : lengths_(chebyshev_lengths(cell.bound)) {
   std::size_t slots = partial_slots(fine);
   for (const Level& level : coarse) slots = std::max(slots, partial_slots(level));
-  const Buffer partials = engine.allocate_reals(3 * slots);
+  const Buffer partials = engine.allocate_reals(cell.width * slots);
   stages_.push_back({TileOperator(engine, ranks, fine, cell, partials)});
   for (const Level& level : coarse) {
     const std::size_t depth = stages_.size();
@@ -60,12 +60,20 @@ void Multigrid::fix(const Vector& fixed, const Vector& scratch) {
     level.fix(*marks, *spare);
     if (depth + 1 == stages_.size()) break;
     level.clear(*spare);
+    if (level.shift().exists) {
+      // The sums of the rows of P' S P.
+      TileOperator& next = stages_[depth + 1].matrix;
+      const Vector shift = next.new_vector();
+      level.restrict_residual(level.shift().nodes, *spare, shift);
+      next.set_shift(next.make_shift(shift));
+    }
     level.restrict_residual(*marks, *spare, stages_[depth + 1].b);
     marks = &stages_[depth + 1].b;
     spare = &stages_[depth + 1].x;
   }
   const TileOperator& last = stages_.back().matrix;
-  if (has_dense_coarsest_) coarsest_.emplace(last.engine(), last.level(), last.cell(), *marks);
+  if (has_dense_coarsest_)
+    coarsest_.emplace(last.engine(), last.level(), last.cell(), *marks, last.shift().nodes);
 }
 
 void Multigrid::apply(const Vector& r, const Vector& z, Monitor* monitor) {

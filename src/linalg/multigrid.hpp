@@ -22,9 +22,11 @@ class Multigrid {
             const CellMatrix& cell);
 
   TileOperator& matrix() { return stages_.front().matrix; }
+  /// Otherwise the coarsest level is only smoothed.
+  bool solves_coarsest() const { return has_dense_coarsest_; }
 
   /// Fixes the fine unknowns where `fixed` is not zero, and each coarse one that they interpolate
-  /// from. It comes before apply(), and may come again.
+  /// from. It comes before apply(), and may come again, as it must after a new shift.
   void fix(const Vector& fixed, const Vector& scratch);
   /// On a large model this takes seconds, so it asks a `monitor` after each pass whether to stop.
   void apply(const Vector& r, const Vector& z, Monitor* monitor = nullptr);

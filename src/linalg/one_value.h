@@ -1,5 +1,6 @@
 // A vector has one Real for each node. cg_kernels.h builds on this file or on three_values.h.
 
+#define VALUE_WIDTH 1
 typedef Real Value;
 
 /// EACH_ITEM for items that do not depend on each other, which the CPU takes a vector at a time.

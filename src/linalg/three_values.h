@@ -1,5 +1,6 @@
 // A vector has three Reals for each node. cg_kernels.h builds on this file or on one_value.h.
 
+#define VALUE_WIDTH 3
 typedef Vec3 Value;
 
 #define EACH_VALUE(i, count) EACH_ITEM(i, count)

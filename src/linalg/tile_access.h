@@ -1,13 +1,24 @@
 // How a group moves one tile's values between vectors and fast memory.
 // The physics has defined the struct `Element` and multiply_cell() before this file.
 
+// With one value for each node the matrix has a shift, which adds to its diagonal. A border node's
+// shift stands at its owner's slot. row_loop.h describes the marks.
+#if VALUE_WIDTH == 1
+#define SHIFT_PARAMETERS \
+  , GLOBAL const ushort *marks, GLOBAL const Real *shifts, GLOBAL const Real *slot_shifts
+#define SHIFT_ARGUMENTS , marks, shifts, slot_shifts
+#else
+#define SHIFT_PARAMETERS
+#define SHIFT_ARGUMENTS
+#endif
+
 /// What every tile kernel starts with. Group g takes tile `order[first + g]`.
 #define LEVEL_PARAMETERS                                                                      \
   uint first, GLOBAL const uint *order, GLOBAL const Tile *tiles, Layout layout,              \
       GLOBAL const ushort *cells, GLOBAL const float *scales, GLOBAL const ushort *kinds,     \
       GLOBAL const Element *elements, GLOBAL const ushort *node_places,                       \
       GLOBAL const ushort *slot_places, GLOBAL const uint *slot_nodes, GLOBAL Real *partials, \
-      Element element
+      Element element SHIFT_PARAMETERS
 
 typedef struct {
   uint tile;
@@ -24,6 +35,11 @@ typedef struct {
   /// Two arrays in fast memory, by place.
   LOCAL Real* in;
   LOCAL Real* out;
+#if VALUE_WIDTH == 1
+  GLOBAL const ushort* marks;
+  GLOBAL const Real* shifts;
+  GLOBAL const Real* slot_shifts;
+#endif
 } Work;
 
 #define START_WORK(w)                         \
@@ -41,7 +57,7 @@ typedef struct {
                   slot_nodes,                 \
                   partials,                   \
                   SHARED,                     \
-                  SHARED + LOCAL_WIDTH * (size_t)layout.room}
+                  SHARED + VALUE_ROOM * (size_t)layout.room SHIFT_ARGUMENTS}
 
 #define EACH_NODE(node, w) EACH(node, (w).begin.node, (w).end.node)
 #define EACH_SLOT(slot, w) EACH(slot, (w).begin.slot, (w).end.slot)
@@ -51,7 +67,7 @@ INLINE uint slot_place(const Work* w, uint slot) {
 }
 
 /// The value for the owner among a node's slots, and zero for the others.
-INLINE Vec3 if_owner(const Work* w, uint slot, Vec3 value) {
+INLINE Value if_owner(const Work* w, uint slot, Value value) {
   return (Real)(w->slot_places[slot] >> 15) * value;
 }
 
@@ -65,25 +81,32 @@ INLINE uint corner_place(const Work* w, uint cell, uint c) {
                             : w->cells[8 * (size_t)cell + c];
 }
 
-/// Copies x to `in`, and clears `out`.
+/// Copies x to `in`, and starts `out` with the product of the shift.
 INLINE void load_tile(const Work* w, GLOBAL const Real* x) {
   EACH_NODE(node, *w) {
     const uint place = w->node_places[node];
-    local_set(w->in, place, load3(x, node));
-    local_set(w->out, place, vec3(0, 0, 0));
+    set_local(w->in, place, load_value(x, node));
+    set_local(w->out, place, zero_value());
   }
   EACH_SLOT(slot, *w) {
     const uint place = slot_place(w, slot);
-    local_set(w->in, place, load3(x, w->slot_nodes[slot]));
-    local_set(w->out, place, vec3(0, 0, 0));
+    set_local(w->in, place, load_value(x, w->slot_nodes[slot]));
+    set_local(w->out, place, zero_value());
   }
+#if VALUE_WIDTH == 1
+  if (w->shifts) {
+    EACH_NODE(node, *w) w->out[w->node_places[node]] = w->shifts[node] * x[node];
+    EACH_SLOT(slot, *w) w->out[slot_place(w, slot)] = w->slot_shifts[slot] * x[w->slot_nodes[slot]];
+  }
+#endif
   BARRIER;
 }
 
 /// Adds `factor` times `out` to y at interior nodes, and leaves it in the partials at the border.
 INLINE void add_tile(const Work* w, Real factor, GLOBAL Real* y) {
   EACH_NODE(node, *w) {
-    store3(y, node, load3(y, node) + factor * local_get(w->out, w->node_places[node]));
+    store_value(y, node, load_value(y, node) + factor * get_local(w->out, w->node_places[node]));
   }
-  EACH_SLOT(slot, *w) store3(w->partials, slot, factor * local_get(w->out, slot_place(w, slot)));
+  EACH_SLOT(slot, *w)
+  store_value(w->partials, slot, factor * get_local(w->out, slot_place(w, slot)));
 }

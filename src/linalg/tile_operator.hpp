@@ -10,7 +10,7 @@ namespace voxphys {
 struct CellMatrix {
   /// The program's struct `Element`.
   std::vector<double> constants;
-  /// All 24 x 24 entries, by corner and then by direction.
+  /// All 24 x 24 entries, or 8 x 8 for one value at a node, by corner and then by direction.
   std::vector<double> entries;
   /// For each direction.
   std::array<double, 3> diagonal;
@@ -18,6 +18,16 @@ struct CellMatrix {
   double bound;
   /// For a level with kinds, an `Element` for each. None may exceed the bound on this diagonal.
   std::vector<double> kinds = {};
+  /// The values at a node: 1 or 3.
+  std::uint32_t width = 3;
+};
+
+/// What a matrix of one value at a node has on its diagonal beside its cells.
+struct Shift {
+  Vector nodes;
+  Buffer slots;
+  /// Ranks agree on this, though some may have no nodes.
+  bool exists = false;
 };
 
 /// The slots that the tiles of `level` need for their partial values.
@@ -26,7 +36,7 @@ std::size_t partial_slots(const Level& level);
 /// The level must outlive it.
 class TileOperator final : public Operator {
  public:
-  /// `partials` is scratch of at least partial_slots() triples, which levels may share.
+  /// `partials` is scratch of at least partial_slots() values, which levels may share.
   TileOperator(Engine& engine, Communicator& ranks, const Level& level, const CellMatrix& cell,
                Buffer partials);
 
@@ -35,6 +45,11 @@ class TileOperator final : public Operator {
 
   void subtract_product(const Scalar& factor, const Vector& x, const Vector& y) override;
   PartialSums dots(const Vector& z, const Vector& p, const Vector& r) override;
+
+  Shift make_shift(const Vector& values);
+  /// It holds for all products from now on, and for relaxation from the next fix() on.
+  void set_shift(Shift shift) { shift_ = std::move(shift); }
+  const Shift& shift() const { return shift_; }
 
   /// Fixes the unknowns where `fixed` is not zero, and sets it to 1 there. It comes before any
   /// relaxation.
@@ -69,6 +84,13 @@ class TileOperator final : public Operator {
     assemble("add_border", border_, y);
   }
 
+  /// Runs a kernel on the tiles and then one on the border, both with these values.
+  template <class... Values>
+  void run_both(std::string_view tiles, std::string_view border, const Values&... values) {
+    sweep(tiles, values...);
+    assemble(border, border_, values...);
+  }
+
  private:
   /// An assembly with its arrays on the device.
   struct Border {
@@ -81,10 +103,7 @@ class TileOperator final : public Operator {
   template <class... Values>
   void run_range(Engine& program, std::string_view name, std::uint32_t begin, std::uint32_t end,
                  const Values&... values) {
-    program.run(name, end - begin, shared_bytes_,
-                engine().arguments(begin, order_, tiles_, level_.layout, cells_, scales_, kinds_,
-                                   elements_, node_places_, slot_places_, slot_nodes_, partials_,
-                                   Reals{cell_.constants}, values...));
+    program.run(name, end - begin, shared_bytes_, level_arguments(begin).with(values...));
   }
   /// Runs the tiles and exchanges their partials, while the tiles that send nothing still work.
   template <class... Values>
@@ -100,11 +119,12 @@ class TileOperator final : public Operator {
                       border.slots, partials_, values...);
   }
 
+  Arguments level_arguments(std::uint32_t first) const;
   Border upload(const Assembly& plan) const;
-  /// Sends triples from the start of `source`.
+  /// Sends values from the start of `source`.
   void start_sending(const Halo& halo, const Buffer& source);
   void start_sending(const Border& border);
-  /// Puts the triples that arrive at `first` and after.
+  /// Puts the values that arrive at `first` and after.
   void finish_receiving(const Halo& halo, const Buffer& target, std::size_t first);
 
   const Level& level_;
@@ -112,7 +132,8 @@ class TileOperator final : public Operator {
   std::size_t shared_bytes_;
   Buffer order_, tiles_, cells_, scales_, kinds_, elements_, node_places_, slot_places_,
       slot_nodes_;
-  Buffer patches_, parent_nodes_;
+  Buffer marks_, patches_, parent_nodes_;
+  Shift shift_;
   Border border_;
   Border restriction_;
   Buffer partials_, weights_, sums_, packed_, parents_;

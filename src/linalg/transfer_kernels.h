@@ -21,12 +21,12 @@ INLINE void find_row(const Work* w, GLOBAL const ushort* record, uint y, uint z,
 }
 
 /// The value at position 0, 1 or 2 from a to b.
-INLINE Vec3 between(Vec3 a, Vec3 b, uint position) {
+INLINE Value between(Value a, Value b, uint position) {
   return position == 0 ? a : position == 2 ? b : (Real)0.5F * (a + b);
 }
 
 /// The transpose of between(), for positions in rising order.
-INLINE void share_out(Vec3 value, uint position, Vec3* a, Vec3* b) {
+INLINE void share_out(Value value, uint position, Value* a, Value* b) {
   if (position == 0) {
     *a = value;
   } else if (position == 1) {
@@ -42,30 +42,31 @@ KERNEL(prolong_tiles, LEVEL_PARAMETERS, GLOBAL const ushort* patches,
        GLOBAL const uint* parent_nodes, GLOBAL const Real* coarse, GLOBAL Real* x) {
   START_WORK(w);
   EACH(parent, w.begin.parent, w.end.parent) {
-    local_set(w.in, parent - w.begin.parent,
-              load3(coarse, parent_nodes ? parent_nodes[parent] : parent));
+    set_local(w.in, parent - w.begin.parent,
+              load_value(coarse, parent_nodes ? parent_nodes[parent] : parent));
   }
   BARRIER;
   EACH(patch, w.begin.patch, w.end.patch) {
     GLOBAL const ushort* record = patch_record(&w, patches, patch);
-    Vec3 corners[8];
-    UNROLL for (uint c = 0; c < 8; ++c) corners[c] = local_get(w.in, record[c]);
+    Value corners[8];
+    UNROLL for (uint c = 0; c < 8; ++c) corners[c] = get_local(w.in, record[c]);
     UNROLL for (uint k = 0; k < 3; ++k) {
-      Vec3 plane[4];
+      Value plane[4];
       UNROLL for (uint c = 0; c < 4; ++c) plane[c] = between(corners[c], corners[c + 4], k);
       UNROLL for (uint j = 0; j < 3; ++j) {
-        const Vec3 left = between(plane[0], plane[2], j);
-        const Vec3 right = between(plane[1], plane[3], j);
+        const Value left = between(plane[0], plane[2], j);
+        const Value right = between(plane[1], plane[3], j);
         uint places[3];
         find_row(&w, record, j, k, places);
-        UNROLL for (uint i = 0; i < 3; ++i) local_set(w.out, places[i], between(left, right, i));
+        UNROLL for (uint i = 0; i < 3; ++i) set_local(w.out, places[i], between(left, right, i));
       }
     }
   }
   BARRIER;
-  EACH_NODE(node, w) store3(x, node, load3(x, node) + local_get(w.out, node_places[node]));
+  EACH_NODE(node, w)
+  store_value(x, node, load_value(x, node) + get_local(w.out, node_places[node]));
   EACH_SLOT(slot, w) {
-    store3(partials, slot, if_owner(&w, slot, local_get(w.out, slot_place(&w, slot))));
+    store_value(partials, slot, if_owner(&w, slot, get_local(w.out, slot_place(&w, slot))));
   }
 }
 
@@ -75,34 +76,34 @@ KERNEL(restrict_tiles, LEVEL_PARAMETERS, GLOBAL const ushort* patches, GLOBAL co
   START_WORK(w);
   multiply_cells(&w, &element, x, b);
   EACH_NODE(node, w) {
-    local_set(w.out, node_places[node], load3(b, node) - local_get(w.out, node_places[node]));
+    set_local(w.out, node_places[node], load_value(b, node) - node_product(&w, node));
   }
   EACH_SLOT(slot, w) {
     const uint place = slot_place(&w, slot);
-    local_set(w.out, place,
-              if_owner(&w, slot, load3(b, slot_nodes[slot])) - local_get(w.out, place));
+    set_local(w.out, place,
+              if_owner(&w, slot, load_value(b, slot_nodes[slot])) - slot_product(&w, slot));
   }
-  if (LEADER) local_set(w.out, layout.places, vec3(0, 0, 0));
-  EACH(parent, 0, w.end.parent - w.begin.parent) local_set(w.in, parent, vec3(0, 0, 0));
+  if (LEADER) set_local(w.out, layout.places, zero_value());
+  EACH(parent, 0, w.end.parent - w.begin.parent) set_local(w.in, parent, zero_value());
   BARRIER;
   EACH(patch, w.begin.patch, w.end.patch) {
     GLOBAL const ushort* record = patch_record(&w, patches, patch);
-    Vec3 corners[8];
+    Value corners[8];
     UNROLL for (uint k = 0; k < 3; ++k) {
-      Vec3 plane[4];
+      Value plane[4];
       UNROLL for (uint j = 0; j < 3; ++j) {
-        Vec3 row[2];
+        Value row[2];
         uint places[3];
         find_row(&w, record, j, k, places);
-        UNROLL for (uint i = 0; i < 3; ++i) share_out(local_get(w.out, places[i]), i, row, row + 1);
+        UNROLL for (uint i = 0; i < 3; ++i) share_out(get_local(w.out, places[i]), i, row, row + 1);
         UNROLL for (uint c = 0; c < 2; ++c) share_out(row[c], j, plane + c, plane + c + 2);
       }
       UNROLL for (uint c = 0; c < 4; ++c) share_out(plane[c], k, corners + c, corners + c + 4);
     }
-    UNROLL for (uint c = 0; c < 8; ++c) local_add(w.in, record[c], corners[c]);
+    UNROLL for (uint c = 0; c < 8; ++c) add_local(w.in, record[c], corners[c]);
   }
   BARRIER;
   EACH(parent, w.begin.parent, w.end.parent) {
-    store3(partials, parent, local_get(w.in, parent - w.begin.parent));
+    store_value(partials, parent, get_local(w.in, parent - w.begin.parent));
   }
 }

@@ -55,6 +55,16 @@ def samples(folder):
         yield voxphys.permeability(block, voxel_size=0.1, pore=1, periodic=periodic, threads=1)
     yield voxphys.load_history(**model, cases=COMMANDS["load-history"].options["cases"].choices)
     yield voxphys.parosol(write_parosol(folder / "case.h5", porous(), compression(porous())))
+    yield voxphys.heat(block, voxel_size=1, conductivity=1, threshold=0.5, effective="x")
+    yield voxphys.heat(
+        block,
+        voxel_size=1,
+        material=[f"label={label} k=1 rho=1e3 c=1e3 initial=0" for label in (1, 2)],
+        boundary="face=z+ flux=1",
+        source="power=1",
+        probe=[2, 2, 2],
+        duration=1,
+    )
     yield voxphys.export(**model, output=folder / "deck.inp")
     yield voxphys.phantom(folder / "bone.nii", size=24)
     for scan, threshold in ((folder / "bone.nii", 0.5), (np.array([[[np.nan, 0, 1]]]), None)):

@@ -12,6 +12,7 @@ PRINTS = {
     "dynamics.py": r"The total energy drifted by 0\.00\d+ of the kinetic",
     "image.py": r"Highest von Mises stress: [1-9]",
     "load_curve.py": r"Ultimate load: [1-9]",
+    "bone_cement.py": r"wall reaches [4-9]\d\.\d C\nHarmed to a depth of [0-4]\.\d mm",
     "study.py": r"bone_3\.nii +[1-9]",
 }
 

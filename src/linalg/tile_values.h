@@ -1,0 +1,62 @@
+// What the tile kernels need of a node's value beyond one_value.h or three_values.h.
+
+#if VALUE_WIDTH == 3
+
+/// The Reals that a value takes in fast memory.
+#define VALUE_ROOM LOCAL_WIDTH
+
+#define get_local local_get
+#define set_local local_set
+#define add_local local_add
+#define value_of vec3
+#define component_of component
+#define free_part without
+
+#else
+
+#define VALUE_ROOM 1
+
+INLINE Value get_local(LOCAL const Real* values, size_t place) {
+  return values[place];
+}
+
+INLINE void set_local(LOCAL Real* values, size_t place, Value value) {
+  values[place] = value;
+}
+
+INLINE void add_local(LOCAL Real* values, size_t place, Value value) {
+#ifdef VOXPHYS_CPU
+  values[place] += value;
+#else
+  add_atomically(values + place, value);
+#endif
+}
+
+/// Of three components it keeps the first.
+INLINE Value value_of(Real x, Real y, Real z) {
+  return x;
+}
+
+INLINE Real component_of(Value value, int k) {
+  return value;
+}
+
+/// Zero if the lowest bit is set.
+INLINE Value free_part(Value value, uint bits) {
+  return value * (Real)(int)(~bits & 1);
+}
+
+#endif
+
+// EACH_LANE is EACH for items that do not depend on each other, but for the OpenMP `clause`.
+#if defined(VOXPHYS_CPU) && VALUE_WIDTH == 1
+/// A tile's products lie in the order of its nodes and slots, as row_loop.h leaves them.
+#define PACKED_TILES
+#define PRAGMA(text) _Pragma(#text)
+// NOLINTBEGIN(bugprone-macro-parentheses): `i` is declared here
+#define EACH_LANE(i, begin, end, clause) \
+  PRAGMA(omp simd clause) for (size_t i = (begin); i < (size_t)(end); ++i)
+// NOLINTEND(bugprone-macro-parentheses)
+#else
+#define EACH_LANE(i, begin, end, clause) EACH(i, begin, end)
+#endif
