@@ -65,16 +65,21 @@ def cube(nodes: int) -> Mesh:
 
 
 def ball(nodes: int) -> Mesh:
-    """Delaunay's tetrahedra on scattered points, slivers and all, numbered at random."""
-    from scipy.spatial import Delaunay
+    """About so many nodes, as Gmsh places and numbers them."""
+    import gmsh
 
-    random = np.random.default_rng(1)
-    points, _, side = _grid(round(nodes * 6 / np.pi), 3)
-    points += random.uniform(-0.3, 0.3, points.shape) * SIDE / side - SIDE / 2
-    points = random.permutation(points[np.linalg.norm(points, axis=1) < SIDE / 2]).round(9)
-    cells = random.permutation(Delaunay(points).simplices).astype(np.int64)
-    inverted = np.linalg.det(points[cells[:, 1:]] - points[cells[:, :1]]) < 0
-    cells[inverted] = cells[inverted][:, [1, 0, 2, 3]]
+    gmsh.initialize()
+    gmsh.option.setNumber("General.Terminal", 0)
+    gmsh.option.setNumber("Mesh.Algorithm3D", 10)
+    gmsh.option.setNumber("Mesh.MeshSizeMax", 0.75 * SIDE / nodes ** (1 / 3))
+    gmsh.model.occ.addSphere(0, 0, 0, SIDE / 2)
+    gmsh.model.occ.synchronize()
+    gmsh.model.mesh.generate(3)
+    gmsh.model.mesh.renumberNodes()
+    labels, coordinates, _ = gmsh.model.mesh.getNodes()
+    points = coordinates.reshape(-1, 3)[labels.argsort()]
+    cells = gmsh.model.mesh.getElementsByType(4)[1].reshape(-1, 4).astype(np.int64) - 1
+    gmsh.finalize()
     return Mesh(points, cells, np.flatnonzero(points[:, 2] < -0.4 * SIDE))
 
 

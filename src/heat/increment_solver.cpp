@@ -12,9 +12,10 @@ constexpr double kBuildCost = 12;
 }  // namespace
 
 IncrementSolver::IncrementSolver(const SlicedMatrix& matrix, const CsrPattern& pattern,
-                                 std::int64_t most_iterations, Monitor& monitor)
+                                 Engine& kernels, std::int64_t most_iterations, Monitor& monitor)
     : matrix_(matrix),
       pattern_(pattern),
+      kernels_(kernels),
       most_iterations_(most_iterations),
       monitor_(monitor),
       operator_(matrix, alone_),
@@ -22,11 +23,14 @@ IncrementSolver::IncrementSolver(const SlicedMatrix& matrix, const CsrPattern& p
 }
 
 void IncrementSolver::set_free(Array<double> free) {
-  if (free != free_) multigrid_.reset();
+  if (free == free_) return;
+  multigrid_.reset();
+  repeats_ = 0;
   free_ = std::move(free);
 }
 
 void IncrementSolver::matrix_changed() {
+  repeats_ = 0;
   if (!multigrid_) return;
   multigrid_->refresh();
   stale_ = true;
@@ -36,7 +40,6 @@ void IncrementSolver::build() {
   multigrid_.emplace(matrix_, pattern_, free_, monitor_);
   stale_ = false;
   wasted_ = 0;
-  ++builds_;
 }
 
 bool IncrementSolver::has_aged(std::int64_t iterations, double decades) const {
@@ -44,6 +47,19 @@ bool IncrementSolver::has_aged(std::int64_t iterations, double decades) const {
 }
 
 double IncrementSolver::solve(const Vector& x, const Vector& r, const Goal& goal) {
+  if (++repeats_ <= 2) {
+    if (space_) space_->clear();
+    return iterate(x, r, goal);
+  }
+  if (!space_) space_.emplace(matrix_, kernels_);
+  const double known = operator_.peak(space_->project(r));
+  const std::int64_t before = iterations_;
+  iterate(x, r, {std::max(goal.absolute, goal.relative * known), goal.relative});
+  space_->complete(x, iterations_ > before + 1);
+  return operator_.peak(x);
+}
+
+double IncrementSolver::iterate(const Vector& x, const Vector& r, const Goal& goal) {
   if (!multigrid_) build();
   operator_.clear(x);
   gradients_.start_from_residual();

@@ -2,6 +2,7 @@
 // are worth building again.
 #pragma once
 
+#include "heat/solution_space.hpp"
 #include "linalg/algebraic_multigrid.hpp"
 
 namespace voxphys::fem {
@@ -13,7 +14,7 @@ class IncrementSolver {
     double absolute, relative;
   };
 
-  IncrementSolver(const SlicedMatrix& matrix, const CsrPattern& pattern,
+  IncrementSolver(const SlicedMatrix& matrix, const CsrPattern& pattern, Engine& kernels,
                   std::int64_t most_iterations, Monitor& monitor);
 
   /// 1 at each node that is free, and 0 at the others.
@@ -26,15 +27,16 @@ class IncrementSolver {
   /// a.a, a.b and b.b
   std::array<double, 3> products(const Vector& a, const Vector& b);
   std::int64_t iterations() const { return iterations_; }
-  std::int64_t builds() const { return builds_; }
 
  private:
+  double iterate(const Vector& x, const Vector& r, const Goal& goal);
   void build();
   /// Whether the levels are out of date, and have cost more iterations than building them would.
   bool has_aged(std::int64_t iterations, double decades) const;
 
   SlicedMatrix matrix_;
   CsrPattern pattern_;
+  Engine& kernels_;
   std::int64_t most_iterations_;
   Monitor& monitor_;
   Communicator alone_;
@@ -42,12 +44,14 @@ class IncrementSolver {
   ConjugateGradients gradients_;
   Array<double> free_;
   std::optional<AlgebraicMultigrid> multigrid_;
+  std::optional<SolutionSpace> space_;
+  /// Solves since the matrix or the free nodes last changed.
+  std::int64_t repeats_ = 0;
   bool stale_ = false;
   /// Iterations for each decade of the error with fresh levels, and those beyond that since.
   double fresh_pace_ = 0;
   double wasted_ = 0;
   std::int64_t iterations_ = 0;
-  std::int64_t builds_ = 0;
 };
 
 }  // namespace voxphys::fem

@@ -126,6 +126,11 @@ const Rule& ElementType::conduction_rule() const {
   return gauss_rule(shape, (shape.quadratic ? 3 : 2) - (one_lower ? 1 : 0));
 }
 
+const Rule& ElementType::share_rule(Space space) const {
+  const bool is_affine = shape.nodes() == shape.dimension() + 1 && space != Space::kAxisymmetric;
+  return is_affine ? gauss_rule(shape, 1) : capacity_rule();
+}
+
 const Rule& ElementType::face_rule(Shape face) const {
   const bool one_lower =
       (calculix && face.family == Family::kTriangle) || (shape.quadratic && reduced);
@@ -163,14 +168,14 @@ double point_measure(const Mesh& mesh, const Cell& cell, const ShapePoint& point
   return 2 * std::numbers::pi * position_at(mesh, nodes, point)[0] * measure;
 }
 
-Vector3 central_gradient(const Mesh& mesh, std::uint32_t element, const ShapePoint& centre,
-                         std::span<const double> field) {
+Vector3 gradient_at(const Mesh& mesh, std::uint32_t element, const ShapePoint& point,
+                    std::span<const double> field) {
   const ElementBlock& block = mesh.block_of(element);
   const auto nodes = block.nodes_of(element);
-  const Tangents back = inverse(tangents(mesh, nodes, block.type.shape.dimension(), centre));
+  const Tangents back = inverse(tangents(mesh, nodes, block.type.shape.dimension(), point));
   Vector3 slope{};
   for (std::size_t a = 0; a < nodes.size(); ++a)
-    slope = slope + field[nodes[a]] * centre.gradients[a];
+    slope = slope + field[nodes[a]] * point.gradients[a];
   return slope[0] * back[0] + slope[1] * back[1] + slope[2] * back[2];
 }
 

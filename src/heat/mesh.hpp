@@ -20,6 +20,8 @@ struct ElementType {
 
   const Rule& conduction_rule() const;
   const Rule& capacity_rule() const { return gauss_rule(shape, shape.quadratic ? 3 : 2); }
+  /// For the integrals of the shape functions themselves.
+  const Rule& share_rule(Space space) const;
   /// For film and radiation, where they are not integrated at the nodes.
   const Rule& face_rule(Shape face) const;
   bool operator==(const ElementType&) const = default;
@@ -67,9 +69,9 @@ Cell face_cell(const Mesh& mesh, std::uint32_t face);
 /// The volume or area for which an integration point stands, at a thickness of 1.
 double point_measure(const Mesh& mesh, const Cell& cell, const ShapePoint& point);
 
-/// The gradient of a nodal field in the middle of an element.
-Vector3 central_gradient(const Mesh& mesh, std::uint32_t element, const ShapePoint& centre,
-                         std::span<const double> field);
+/// The gradient of a nodal field at a point of an element.
+Vector3 gradient_at(const Mesh& mesh, std::uint32_t element, const ShapePoint& point,
+                    std::span<const double> field);
 
 /// The first element that is flat or inside out at an integration point.
 std::optional<std::uint32_t> first_inverted(const Mesh& mesh);

@@ -11,8 +11,8 @@ namespace {
 constexpr int kMostPasses = 200;
 /// A pass of a nonlinear increment need not be solved further than this.
 constexpr double kPassTolerance = 1e-3;
-/// Changes below this share of the temperatures count as that much, since rounding hides them.
-constexpr double kLeastChange = 1e-5;
+/// An error below this share of the temperatures may be lost in rounding.
+constexpr double kRounding = 1e-12;
 
 }  // namespace
 
@@ -30,23 +30,25 @@ MeshCost estimate_cost(const MeshModel& model) {
     increments += step.increments.automatic ? std::min(count, 50.0) : count;
   }
   const double nodes = model.mesh.node_count();
-  return {30 * entries + 60 * nodes, 8 * pairs + 40 * entries + 200 * nodes,
+  const double vectors = 20 + (increments > 2 ? SolutionSpace::kCapacity + 2 : 0);
+  return {26 * entries + 40 * nodes, 8 * pairs + 28 * entries + 8 * vectors * nodes,
           4e-8 * entries * (increments + 1)};
 }
 
 MeshAnalysis::MeshAnalysis(const MeshModel& model, const Scheme& scheme, Device& device,
                            Monitor& monitor)
-    : model_(model),
+    : order_(model),
+      model_(order_.model()),
       scheme_(scheme),
       monitor_(monitor),
       nodes_(model.mesh.node_count()),
       kernels_(device, mesh_heat_program(), Precision::kDouble),
       sparse_(device, sparse_program(), Precision::kDouble),
-      system_(model, scheme.integration, kernels_, sparse_),
-      solver_(system_.matrix(), {system_.pattern().starts, system_.pattern().indices},
+      system_(model_, scheme.integration, kernels_, sparse_),
+      solver_(system_.matrix(), {system_.pattern().starts, system_.pattern().indices}, kernels_,
               scheme.most_iterations, monitor),
-      loads_(model),
-      now_(kernels_.upload(model.initial_temperatures)),
+      loads_(model_),
+      now_(kernels_.upload(model_.initial_temperatures)),
       extremes_(kernels_.allocate_reals(2 * std::size_t{kernels_.groups_for(nodes_)})) {
   for (Buffer* vector : {&next_, &change_, &residual_, &correction_})
     *vector = kernels_.allocate_reals(nodes_);
@@ -103,11 +105,11 @@ void MeshAnalysis::require_anchors(const Step& step) const {
     if (loads_.hold_of()[node] != ActiveLoads::kFree) anchored[piece[node]] = true;
   }
   for (std::uint32_t node = 0; node < nodes_; ++node) {
-    if (anchored[piece[node]]) continue;
+    if (anchored[piece[order_.place_of(node)]]) continue;
     throw InputError(
         "step {} has no steady state: the piece of the mesh with node {} has no prescribed "
         "temperature, film or radiation",
-        step.name, model_.labels.node_name(node));
+        step.name, order_.given().labels.node_name(node));
   }
 }
 
@@ -121,6 +123,10 @@ void MeshAnalysis::prescribe(const Moment& moment, const Buffer& temperatures) {
   kernels_.device().write(hold_records_, 0, std::as_bytes(std::span(records)));
   kernels_.run_each("prescribe", held_count_, held_nodes_, held_holds_, hold_records_, held_starts_,
                     temperatures);
+}
+
+void MeshAnalysis::run(const std::function<void()>& after_increment) {
+  for (const Step& step : model_.steps) run(step, after_increment);
 }
 
 void MeshAnalysis::run(const Step& step, const std::function<void()>& after_increment) {
@@ -179,7 +185,8 @@ bool MeshAnalysis::iterate(double theta, double rate, bool steady) {
   const bool has_tables = system_.has_tables(steady);
   const bool is_linear = !has_tables && !system_.radiates();
   if (has_tables && !previous_.handle) previous_ = kernels_.allocate_reals(nodes_);
-  double relaxation = 1;
+  const double tolerance = scheme_.tolerance.value_or(steady ? 1e-8 : 1e-6);
+  double relaxation = 1, last = 0;
   for (int pass = 0; pass < kMostPasses; ++pass) {
     system_.update_conduction(next_);
     monitor_.check();
@@ -189,10 +196,15 @@ bool MeshAnalysis::iterate(double theta, double rate, bool steady) {
     system_.subtract_outflow(theta, next_, theta < 1 ? earlier_ : Buffer{}, residual_);
     if (!steady) system_.subtract_storage(rate, change_, residual_);
 
-    const double allowed = scheme_.tolerance * std::max(peak(change_), kLeastChange * peak(next_));
-    const double size = solver_.solve(correction_, residual_,
-                                      {allowed, is_linear ? scheme_.tolerance : kPassTolerance});
-    const bool done = is_linear || size <= 10 * allowed;
+    const double allowed = std::max(tolerance * peak(change_), kRounding * peak(next_));
+    const double size =
+        solver_.solve(correction_, residual_,
+                      is_linear ? IncrementSolver::Goal{allowed, tolerance}
+                                : IncrementSolver::Goal{allowed / 10, kPassTolerance});
+    // The corrections still to come add up to a geometric series.
+    const double ratio = pass == 0 ? 0.8 : std::clamp(size / last, 0.1, 0.9);
+    const bool done = is_linear || size * (std::max(relaxation, 1.0) / (1 - ratio) - 1) <= allowed;
+    last = size;
     if (has_tables && pass > 0 && !done) {
       const auto [old_old, old_new, new_new] = solver_.products(previous_, correction_);
       const double difference = old_old - 2 * old_new + new_new;
@@ -228,8 +240,10 @@ double MeshAnalysis::peak(const Buffer& x, const Buffer& weights) {
 
 Array<double> MeshAnalysis::temperatures_at(std::span<const std::uint32_t> nodes) {
   if (nodes.empty()) return {};
+  Array<std::uint32_t> places;
+  for (const std::uint32_t node : nodes) places.push_back(order_.place_of(node));
   const Buffer picked = kernels_.allocate_reals(nodes.size());
-  kernels_.run_each("pick_nodes", nodes.size(), kernels_.share(nodes), now_, picked);
+  kernels_.run_each("pick_nodes", nodes.size(), kernels_.share(places), now_, picked);
   return kernels_.read(picked, 0, nodes.size());
 }
 
@@ -238,7 +252,7 @@ Array<double> MeshAnalysis::reactions() const {
   parallel_each(nodes_, [&](std::uint32_t node) {
     flows[node] = loads_.hold_of()[node] == ActiveLoads::kFree ? 0 : -flows[node];
   });
-  return flows;
+  return order_.in_given_order(std::move(flows));
 }
 
 }  // namespace voxphys::fem

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "heat/increment_solver.hpp"
+#include "heat/mesh_order.hpp"
 #include "heat/mesh_system.hpp"
 
 namespace voxphys::fem {
@@ -12,8 +13,9 @@ struct Scheme {
   /// 1 is backward Euler, and 1/2 Crank and Nicolson's rule.
   double theta = 1;
   Integration integration = {};
-  /// The error at the worst node, over the increment's greatest change of temperature.
-  double tolerance = 1e-8;
+  /// The error at the worst node, over the increment's greatest change of temperature. Without
+  /// one, it is 1e-8 in a steady step and 1e-6 in a transient one.
+  std::optional<double> tolerance = {};
   /// In one linear solve.
   std::int64_t most_iterations = 1000;
 };
@@ -30,14 +32,16 @@ class MeshAnalysis {
   /// The arguments must outlive it.
   MeshAnalysis(const MeshModel& model, const Scheme& scheme, Device& device, Monitor& monitor);
 
-  /// Runs the next step, and calls `after_increment` as each one ends.
-  void run(const Step& step, const std::function<void()>& after_increment);
+  /// Runs all steps, and calls `after_increment` as each increment ends.
+  void run(const std::function<void()>& after_increment);
 
   /// Since the first step began.
   double time() const { return time_; }
   /// Of all steps, unless one ends early.
   double duration() const { return duration_; }
-  Array<double> temperatures() const { return kernels_.read(now_, 0, nodes_); }
+  Array<double> temperatures() const {
+    return order_.in_given_order(kernels_.read(now_, 0, nodes_));
+  }
   Array<double> temperatures_at(std::span<const std::uint32_t> nodes);
   /// The least temperature and the greatest.
   std::array<double, 2> extremes() { return extremes(now_, {}); }
@@ -46,9 +50,9 @@ class MeshAnalysis {
 
   std::int64_t increments() const { return increments_; }
   std::int64_t iterations() const { return solver_.iterations(); }
-  std::int64_t multigrid_builds() const { return solver_.builds(); }
 
  private:
+  void run(const Step& step, const std::function<void()>& after_increment);
   void begin(const Step& step);
   void require_anchors(const Step& step) const;
   void prescribe(const Moment& moment, const Buffer& temperatures);
@@ -61,6 +65,7 @@ class MeshAnalysis {
   double peak(const Buffer& x, const Buffer& weights = {});
   void blend(double a, const Buffer& x, double b, const Buffer& y, const Buffer& sum);
 
+  OrderedModel order_;
   const MeshModel& model_;
   Scheme scheme_;
   Monitor& monitor_;

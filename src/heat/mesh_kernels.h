@@ -159,3 +159,31 @@ KERNEL(extremes, uint count, GLOBAL const Real* x, GLOBAL const Real* weights, G
     out[2 * GROUP + 1] = above;
   }
 }
+
+/// Each group's part of the products of x with `size` vectors, which lie one after another.
+KERNEL(basis_dots, uint count, uint size, GLOBAL const Real* basis, GLOBAL const Real* x,
+       GLOBAL Real* sums) {
+  for (uint k = 0; k < size; ++k, basis += count) {
+    Real sum = 0;
+#ifdef VOXPHYS_CPU
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = (size_t)count * group / groups; i < (size_t)count * (group + 1) / groups; ++i)
+#else
+    EACH_ITEM(i, count)
+#endif
+      sum += basis[i] * x[i];
+    sum = group_sum(SHARED, sum);
+    if (LEADER) sums[GROUP * size + k] = sum;
+  }
+}
+
+/// Vector `slot` of y = keep x + the weighted sum of `size` vectors.
+KERNEL(basis_sum, uint count, uint size, GLOBAL const Real* basis, GLOBAL const Real* weights,
+       Real keep, GLOBAL const Real* x, uint slot, GLOBAL Real* y) {
+  y += (size_t)slot * count;
+  EACH_VALUE(i, count) y[i] = keep * x[i];
+  for (uint k = 0; k < size; ++k, basis += count) {
+    const Real weight = weights[k];
+    EACH_VALUE(i, count) y[i] += weight * basis[i];
+  }
+}

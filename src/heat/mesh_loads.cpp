@@ -91,10 +91,7 @@ class PointList {
     // A flux does not depend on temperature, so its nodal shares are exact for any element.
     const bool at_nodes =
         load.law == Load::kFlux || (nodal && !type.shape.quadratic && !type.calculix);
-    const bool is_uniform = type.shape.nodes() == 4 && mesh.space == Space::kSolid;
-    const Rule& rule = on_face      ? type.face_rule(cell.shape)
-                       : is_uniform ? type.conduction_rule()
-                                    : type.capacity_rule();
+    const Rule& rule = on_face ? type.face_rule(cell.shape) : type.share_rule(mesh.space);
     for (const ShapePoint& point : rule) {
       const double measure = thickness * point_measure(mesh, cell, point);
       if (at_nodes) {

@@ -65,7 +65,7 @@ Array<float> heat_fluxes(const MeshModel& model, std::span<const double> tempera
           temperature += centre.values[a] * temperatures[nodes[a]];
         for (int column = 0; column < 6; ++column) k[column] = conductivity.at(temperature, column);
       }
-      const Vector3 gradient = central_gradient(mesh, element, centre, temperatures);
+      const Vector3 gradient = gradient_at(mesh, element, centre, temperatures);
       fluxes[3 * element] = -dot({k[0], k[1], k[3]}, gradient);
       fluxes[3 * element + 1] = -dot({k[1], k[2], k[4]}, gradient);
       fluxes[3 * element + 2] = -dot({k[3], k[4], k[5]}, gradient);

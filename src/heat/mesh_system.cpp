@@ -171,9 +171,10 @@ void MeshSystem::update_capacity(const Buffer& before, const Buffer& after) {
   if (!std::ranges::all_of(blocks_, &Block::lumped)) clear(capacity_, matrix_.stored_entries());
   for (const Block& block : blocks_) {
     const ElementType& type = block.elements.type;
+    const Rule& rule = block.lumped ? type.share_rule(model_.mesh.space) : type.capacity_rule();
     const Buffer parts =
-        integrate("capacity_matrices", block, type.capacity_rule(), block.lumped,
-                  block.lumped ? 1U : 0U, capacity_varies_ ? before : Buffer{}, after);
+        integrate("capacity_matrices", block, rule, block.lumped, block.lumped ? 1U : 0U,
+                  capacity_varies_ ? before : Buffer{}, after);
     if (block.lumped) {
       engine_.run_each("add_element_lumps", matrix_.row_count(), type.shape.nodes(), block.starts,
                        block.uses, parts, lumps_);
@@ -181,6 +182,11 @@ void MeshSystem::update_capacity(const Buffer& before, const Buffer& after) {
       add_rows(block, parts, capacity_);
     }
   }
+}
+
+void MeshSystem::release_blocks() {
+  const bool is_assembled = capacity_.handle || lumps_.handle || !model_.sections[0].capacity;
+  if (is_assembled && !conduction_varies_ && !capacity_varies_) blocks_.clear();
 }
 
 template <class Launch>
@@ -192,6 +198,7 @@ void MeshSystem::with_exchange(const Buffer& temperatures, const Launch& launch)
 
 bool MeshSystem::form_matrix(double theta, double rate, const Buffer& temperatures) {
   if (formed_ == std::array{theta, rate}) return false;
+  release_blocks();
   with_exchange(temperatures, [&](const auto&... exchange) {
     matrix_.run(engine_, "system_rows", exchange..., theta, rate, conduction_, capacity_, lumps_,
                 matrix_.values());

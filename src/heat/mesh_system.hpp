@@ -68,6 +68,8 @@ class MeshSystem {
   MeshSystem(const MeshModel& model, const Integration& integration, Engine& kernels,
              Engine& sparse, Topology topology);
   void upload_tables();
+  /// Frees what only assembly needs, if nothing will be assembled again.
+  void release_blocks();
   /// Leaves the block's matrices, or its lumps, in the buffer that it returns.
   template <class... Values>
   Buffer integrate(std::string_view kernel, const Block& block, const Rule& rule, bool lumped,

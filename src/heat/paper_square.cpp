@@ -53,7 +53,7 @@ SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Mon
   require_memory(800.0 * nodes_per_side * nodes_per_side, "The square", "Take fewer nodes.");
   const MeshModel model = square_model(nodes_per_side);
   MeshAnalysis analysis(model, {.integration = {.lumped_capacity = false}}, device, monitor);
-  analysis.run(model.steps.front(), [] {});
+  analysis.run([] {});
   const double rows = 0.005 / kSide * (nodes_per_side - 1);
   const auto below = static_cast<std::uint32_t>(rows);
   const auto side = static_cast<std::uint32_t>(nodes_per_side);

@@ -55,9 +55,9 @@ class Thermometers {
 fem::Scheme scheme_of(const HeatDeckOptions& options, const HeatSettings& settings) {
   fem::Scheme scheme{
       .integration = {options.capacity == CapacityRule::kLumped, options.film == FilmRule::kNodal},
+      .tolerance = settings.tolerance,
       .most_iterations = settings.max_iterations};
   scheme.theta = settings.theta.value_or(scheme.theta);
-  scheme.tolerance = settings.tolerance.value_or(scheme.tolerance);
   if (scheme.theta < 0.5) {
     throw InputError("--theta must be 0.5 or more for a deck, so that every increment is stable");
   }
@@ -95,7 +95,7 @@ MeshState run_steps(const fem::MeshModel& model, const fem::Scheme& scheme,
   result.history.probes = thermometers.probes();
   // A steady step does not start from the initial temperatures, which are only a guess.
   if (!first.steady) record();
-  for (const fem::Step& step : model.steps) analysis.run(step, record);
+  analysis.run(record);
   if (!is_framed && series.is_due(analysis.duration())) add_frame();
   series.finish();
 

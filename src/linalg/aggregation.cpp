@@ -13,6 +13,10 @@ namespace {
 constexpr double kStrongShare = 0.3;
 /// Coarse rows have many small entries, and would coarsen slowly at that share.
 constexpr double kCoarseStrongShare = 0.15;
+/// Stretched elements show by positive entries, which cancel the negative ones across their long
+/// sides. A strong coupling exceeds this share of the greatest, or else the next of the strongest.
+constexpr double kOpposedShare = 0.75;
+constexpr double kCertainShare = 0.45;
 /// A row whose sum is above this share of its diagonal needs no coarse correction.
 constexpr double kDominantShare = 0.4;
 /// Over the sum of a row's magnitudes, this is the step of Jacobi's method that smooths P.
@@ -68,9 +72,14 @@ class Aggregation {
 
   void mark_strong(std::int64_t row, double share) {
     const std::int64_t begin = a_.starts[row], end = a_.starts[row + 1];
-    double strongest = 0;
-    for (auto k = begin; k < end; ++k) strongest = std::max(strongest, strength(k));
-    for (auto k = begin; k < end; ++k) strong_[k] = strength(k) > share * strongest ? 1 : 0;
+    double strongest = 0, opposed = 0;
+    for (auto k = begin; k < end; ++k) {
+      strongest = std::max(strongest, strength(k));
+      opposed = std::max(opposed, a_.indices[k] == row ? 0 : -strength(k));
+    }
+    const double least =
+        std::clamp(kOpposedShare * opposed, share * strongest, kCertainShare * strongest);
+    for (auto k = begin; k < end; ++k) strong_[k] = strength(k) > least ? 1 : 0;
   }
 
   /// Makes an aggregate of the row and its strong neighbours, unless one of them has one already.

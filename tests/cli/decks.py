@@ -31,6 +31,67 @@ STEEL = "*CONDUCTIVITY\n50.\n*DENSITY\n7850.\n*SPECIFIC HEAT\n470."
 UNIT = "*CONDUCTIVITY\n1.\n*DENSITY\n1.\n*SPECIFIC HEAT\n1."
 STEADY = "*HEAT TRANSFER, STEADY STATE"
 CONSTANTS = "*PHYSICAL CONSTANTS, ABSOLUTE ZERO=-273.15, STEFAN BOLTZMANN=5.67E-8"
+ASSEMBLY = """\
+*Heading
+ Two bars, with = and , in the title
+*Preprint, echo=NO
+*Part, name="Bar, long"
+{mesh}
+*Nset, nset=End, internal
+ 1, 2, 3, 4
+*Orientation, name=Ori
+ 0., 1., 0., -1., 0., 0.
+ 3, 0.
+*Solid Section, elset=EALL, orientation=Ori, material="Mat 1"
+,
+*End Part
+*Part, name=Empty
+*End Part
+*Assembly, name=Assembly
+*Instance, name="Bar 1.a", part="Bar, long"
+*End Instance
+*Instance, name=Moved, part="Bar, long"
+ 5., 0., 0.
+ 5., 0., 0., 5., 0., 1., 90.
+*End Instance
+*Instance, name=Orphan, part=Empty
+ 0., 0., -3.
+{mesh}
+*Solid Section, elset=EALL, material="Mat 1"
+*End Instance
+*Node
+ 1, 9., 9., 9.
+*Nset, nset=End, instance=Moved, generate
+ 1, 4, 1
+*Nset, nset=End, instance=Orphan
+ X0
+*Elset, elset=_Hot_S4, internal, instance=Moved
+ 1,
+*Surface, type=ELEMENT, name=Hot
+_Hot_S4, S4
+Orphan.1, S4
+*End Assembly
+*Material, name="Mat 1"
+*Conductivity, type=ORTHO
+ 1., 2., 4.
+*Elastic
+ 200e9, 0.3
+*Step, name="Step 1", nlgeom=NO
+Free text, of any kind
+*Heat Transfer, steady state, deltmx=0.
+1., 1., 1e-05, 1.,
+*Boundary
+End, 11, 11
+"Bar 1.a".End, 11, 11, 7.
+*Dsflux
+Hot, S, 8.
+"Bar 1.a".SX1, S, 2.
+*Output, field, variable=PRESELECT
+*Output, history
+*Node Output, nset=Moved.X1
+NT,
+*End Step
+"""
 
 
 def rows(values, width):
@@ -114,7 +175,7 @@ def solve(voxphys, folder, deck, *options):
         (folder / "job.inp").write_text(deck, newline="")
         deck = folder / "job.inp"
     output = ["--out", folder / "out", "--overwrite", "--no-report", "--node-table"]
-    result = voxphys("heat", deck, *output, *options, *([] if "--frames" in options else NO_FRAMES))
+    result = voxphys("heat", deck, *output, "--frames", 0, *options)
     with (folder / "out" / "nodes.csv").open() as file:
         for name, *cells in zip(*csv.reader(file), strict=True):
             result[name] = np.array(cells, str if name == "instance" else float)
@@ -125,6 +186,3 @@ def printed(text, heading="temperatures"):
     """The values by node in the last such table of a CalculiX .dat file."""
     table = text.split(f" {heading} for set")[-1].split("\n\n")[1]
     return {int(line.split()[0]): float(line.split()[1]) for line in table.strip().splitlines()}
-
-
-NO_FRAMES = ["--frames", 0]

@@ -37,68 +37,6 @@ LEFT, 11, 11, 10.
 """
 EXPECTED = [10, 12, 14] * 2
 
-ASSEMBLY = """\
-*Heading
- Two bars, with = and , in the title
-*Preprint, echo=NO
-*Part, name="Bar, long"
-{mesh}
-*Nset, nset=End, internal
- 1, 2, 3, 4
-*Orientation, name=Ori
- 0., 1., 0., -1., 0., 0.
- 3, 0.
-*Solid Section, elset=EALL, orientation=Ori, material="Mat 1"
-,
-*End Part
-*Part, name=Empty
-*End Part
-*Assembly, name=Assembly
-*Instance, name="Bar 1.a", part="Bar, long"
-*End Instance
-*Instance, name=Moved, part="Bar, long"
- 5., 0., 0.
- 5., 0., 0., 5., 0., 1., 90.
-*End Instance
-*Instance, name=Orphan, part=Empty
- 0., 0., -3.
-{mesh}
-*Solid Section, elset=EALL, material="Mat 1"
-*End Instance
-*Node
- 1, 9., 9., 9.
-*Nset, nset=End, instance=Moved, generate
- 1, 4, 1
-*Nset, nset=End, instance=Orphan
- X0
-*Elset, elset=_Hot_S4, internal, instance=Moved
- 1,
-*Surface, type=ELEMENT, name=Hot
-_Hot_S4, S4
-Orphan.1, S4
-*End Assembly
-*Material, name="Mat 1"
-*Conductivity, type=ORTHO
- 1., 2., 4.
-*Elastic
- 200e9, 0.3
-*Step, name="Step 1", nlgeom=NO
-Free text, of any kind
-*Heat Transfer, steady state, deltmx=0.
-1., 1., 1e-05, 1.,
-*Boundary
-End, 11, 11
-"Bar 1.a".End, 11, 11, 7.
-*Dsflux
-Hot, S, 8.
-"Bar 1.a".SX1, S, 2.
-*Output, field, variable=PRESELECT
-*Output, history
-*Node Output, nset=Moved.X1
-NT,
-*End Step
-"""
-
 
 @pytest.fixture
 def solve(voxphys, tmp_path):
@@ -107,7 +45,7 @@ def solve(voxphys, tmp_path):
 
 def test_instances_are_placed_with_their_sets(solve):
     box = Box("DC3D8", 1)
-    result = solve(ASSEMBLY.format(mesh=box.mesh()))
+    result = solve(decks.ASSEMBLY.format(mesh=box.mesh()))
     x, y, z = box.points.T
     assert list(result["instance"][::8]) == ["Bar 1.a", "Moved", "Orphan"]
     assert list(result["node"]) == list(range(1, 9)) * 3

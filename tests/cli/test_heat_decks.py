@@ -97,14 +97,14 @@ def test_increments_match_scikit_fem(voxphys, solve, rule, device):
     outflow = laplace.assemble(basis).toarray() + film
     free = box.points[:, 0] > 0
     expected = np.where(free, 1.0, 4.0)
-    for _ in range(3):
+    for _ in range(24):
         matrix = (capacity / 0.05 + 0.6 * outflow)[np.ix_(free, free)]
         expected[free] += np.linalg.solve(matrix, (load - outflow @ expected)[free])
 
     step = "*BOUNDARY\nX0, 11, 11, 4.\n*DFLUX\nEALL, BF, 30.\n*SFILM\nSY1, F, 7., 5."
-    deck = box.deck(transient(0.05, 0.15) + step, initial=np.where(free, 1.0, 4.0))
+    deck = box.deck(transient(0.05, 1.2) + step, initial=np.where(free, 1.0, 4.0))
     rules = ["--capacity", rule, "--film", "nodal" if rule == "lumped" else rule]
-    result = solve(deck, *rules, "--theta", 0.6, "--device", device)
+    result = solve(deck, *rules, "--theta", 0.6, "--tolerance", 1e-9, "--device", device)
     assert result["temperature"] == pytest.approx(expected, abs=1e-7)
 
 
@@ -223,12 +223,35 @@ def test_automatic_increments_respect_deltmx(voxphys, solve, tmp_path):
 
 @pytest.mark.parametrize(
     ("kind", "sizes", "stretch"),
-    [("DC2D4", (25, 200), 1), ("DC3D4", (8, 24), 1)],
+    [
+        ("DC2D4", (25, 150), 1),
+        ("DC2D4", (25, 100), (1, 0.01)),
+        ("DC3D8", (8, 20), (1, 1, 0.05)),
+        ("DC3D4", (8, 24), 1),
+    ],
 )
 def test_iterations_do_not_grow(solve, kind, sizes, stretch):
     step = f"{STEADY}\n*BOUNDARY\nX0, 11\n*DFLUX\nEALL, BF, 1."
-    small, large = (solve(Box(kind, n, stretch, 0.1).deck(step))["iterations"] for n in sizes)
-    assert large <= min(small + 5, 25)
+    jitter = 0.1 if stretch == 1 else 0
+    small, large = (solve(Box(kind, n, stretch, jitter).deck(step))["iterations"] for n in sizes)
+    assert large <= min(small + 5, 15)
+
+
+def test_scattered_numbers_give_the_same_field(solve):
+    """The solver then works on a copy in another order."""
+    box = Box("DC2D3", 70, jitter=0.2)
+    step = transient(0.1, 0.2) + "*BOUNDARY\nX0, 11, 11, 1.\n*SFILM\nSY1, F, 3., 2.\n"
+    step += "*CFLUX\nX1, 11, 0.1\n*DFLUX\n5, BF, 1e4"
+    deck = box.deck(step, initial=box.points[:, 1])
+    lines, random = deck.splitlines(), np.random.default_rng(1)
+    for first, count in (1, len(box.points)), (len(box.points) + 2, len(box.cells)):
+        lines[first : first + count] = random.permutation(lines[first : first + count])
+    options = ["--tolerance", 1e-10, "--probe", "0.4,0.7,0"]
+    plain, scattered = solve(deck, *options), solve("\n".join(lines), *options)
+    order = scattered["node"].argsort()
+    for key in ("temperature", "reaction"):
+        assert scattered[key][order] == pytest.approx(plain[key], abs=1e-8)
+    assert scattered["history"]["probes"][0] == pytest.approx(plain["history"]["probes"][0])
 
 
 def test_threads_do_not_change_the_bits(solve):

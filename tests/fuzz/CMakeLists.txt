@@ -8,6 +8,9 @@ set(src ${PROJECT_SOURCE_DIR}/../../src)
 include(${src}/../cmake/dependencies.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS ${src}/core/*.cpp ${src}/image/*.cpp ${src}/io/*.cpp)
+foreach(name element_shape increment_clock mesh mesh_model)
+  list(APPEND sources ${src}/heat/${name}.cpp)
+endforeach()
 add_library(voxphys STATIC ${sources})
 set(sanitizers address,undefined,float-cast-overflow)
 target_compile_options(voxphys PUBLIC

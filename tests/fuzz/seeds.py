@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import charge_files
+import decks
 import nibabel
 import numpy as np
 import scans
@@ -28,6 +29,17 @@ MATRICES = [
     "coordinate real general\n% note\n2 3 2\n1 1 1.5D+2\n2 3 -inf\n",
     "coordinate pattern symmetric\r\n3 3 2\r\n2 1\r\n3 3",
     "array integer skew-symmetric\n3 3\n1\n0\n+3\n",
+]
+TABLES = "*CONDUCTIVITY,TYPE=ANISO\n4,1,5,1,1,6,0\n5,1,5,1,1,6,9\n*DENSITY\n1,0\n2,5\n"
+TABLES += "*SPECIFIC HEAT\n1,1\n3,2\n*LATENT HEAT\n5,1,2"
+MODEL = f"{decks.CONSTANTS}\n*FILM PROPERTY,NAME=H\n1,0\n2,1\n*SURFACE,NAME=S\nEALL\n"
+MODEL += "*AMPLITUDE,NAME=A\n0,0,1,1\n*AMPLITUDE,NAME=P,DEFINITION=PERIODIC\n1,2,0,1\n1,1\n"
+MODEL += "*AMPLITUDE,NAME=E,DEFINITION=EQUALLY SPACED,FIXED INTERVAL=1\n1,2\n"
+MODEL += "*NSET,NSET=N,ELSET=EALL\n*ELSET,ELSET=G,GENERATE\n1,99,2\n**INCLUDE,INPUT=input"
+STEPS = [
+    f"{decks.STEADY}\n*BOUNDARY,AMPLITUDE=A\nX0,11,11,1\n*CFLUX\nN,11,1\n*DFLUX\nG,BF,1\n1,S2,1",
+    "*HEAT TRANSFER,DELTMX=9,END=SS\n.1,1,,,.1\n*SFILM,OP=NEW,FILM AMPLITUDE=P\nS,F,1,H\n"
+    "*RADIATE,AMPLITUDE=E\n1,R1,1,.5\n*CFILM\n1,1,1,1\n*NODE PRINT,NSET=N\nNT",
 ]
 
 
@@ -62,6 +74,9 @@ def write_seeds(corpus):
     for target, text in charge_files.samples().items():
         place(target, "sample").write_text(text)
     place("metaimage", "synonyms").write_text(METAIMAGE)
+    place("inp", "assembly").write_text(decks.ASSEMBLY.format(mesh=decks.Box("DC3D8", 1).mesh()))
+    for kind in decks.KINDS:
+        place("inp", kind).write_text(decks.Box(kind, 1).deck(*STEPS, material=TABLES, model=MODEL))
     for i, rest in enumerate(MATRICES):
         data = f"%%MatrixMarket matrix {rest}".encode()
         place("matrix_market", f"{i}").write_bytes(data)

@@ -2,6 +2,7 @@
 // InputError.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <functional>
@@ -9,6 +10,7 @@
 
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
+#include "io/inp.hpp"
 #include "io/isq.hpp"
 #include "io/matrix_market.hpp"
 #include "io/metaimage.hpp"
@@ -79,6 +81,28 @@ Target charges(Read read) {
   };
 }
 
+/// Without separators in its paths, it can include only itself.
+inline void deck(std::string_view bytes, const Path& path) {
+  std::string text(bytes);
+  std::ranges::replace_if(text, [](char letter) { return letter == '/' || letter == '\\'; }, '_');
+  std::ofstream(path, std::ios::binary) << text;
+  Monitor monitor;
+  const fem::MeshModel model = read_inp(path, {}, monitor).model;
+  const fem::Mesh& mesh = model.mesh;
+  fem::heat_fluxes(model, model.initial_temperatures);
+  for (const fem::Step& step : model.steps) {
+    for (const fem::Hold& hold : step.holds) model.labels.node_name(hold.nodes->back());
+    for (const fem::Load& load : step.loads) {
+      for (const std::uint32_t target : *load.targets) {
+        if (load.site == fem::Load::kNodes) model.labels.node_name(target);
+        if (load.site == fem::Load::kElements) fem::element_cell(mesh, target);
+        if (load.site == fem::Load::kFaces) fem::face_cell(mesh, target);
+      }
+      if (load.strength.amplitude) load.strength.amplitude->at(0.5);
+    }
+  }
+}
+
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
       {"aim", reader(open_aim)},        {"cube", charges(read_cube)},
@@ -87,6 +111,7 @@ inline void run(const std::string& name, std::string_view bytes, const Path& scr
       {"descriptions", descriptions},   {"isq", reader(open_isq)},
       {"nifti", reader(open_nifti)},    {"metaimage", reader(open_metaimage)},
       {"nrrd", reader(open_nrrd)},      {"matrix_market", matrix_market},
+{"inp", deck},
   };
   try {
     kTargets.at(name)(bytes, scratch);
