@@ -82,12 +82,21 @@ Array<T> moved(const Array<T>& values, const Places& places) {
   return result;
 }
 
-Targets moved(const Targets& targets, const Places& places, std::uint32_t slots = 1) {
-  std::vector<std::uint32_t> result = *targets;
-  for (std::uint32_t& each : result) each = places[each / slots] * slots + each % slots;
-  std::ranges::sort(result);
-  return std::make_shared<const std::vector<std::uint32_t>>(std::move(result));
-}
+/// Lists that are shared stay so.
+class MovedTargets {
+ public:
+  Targets operator()(const Targets& targets, const Places& places, std::uint32_t slots = 1) {
+    Targets& known = known_[{targets.get(), &places, slots}];
+    if (known) return known;
+    std::vector<std::uint32_t> list = *targets;
+    for (std::uint32_t& each : list) each = places[each / slots] * slots + each % slots;
+    std::ranges::sort(list);
+    return known = std::make_shared<const std::vector<std::uint32_t>>(std::move(list));
+  }
+
+ private:
+  std::map<std::tuple<const void*, const Places*, std::uint32_t>, Targets> known_;
+};
 
 }  // namespace
 
@@ -107,11 +116,12 @@ OrderedModel::OrderedModel(const MeshModel& given) : given_(given) {
   copy.initial_temperatures = moved(given.initial_temperatures, places_);
   copy.absolute_zero = given.absolute_zero;
   copy.steps = given.steps;
+  MovedTargets move;
   for (Step& step : copy.steps) {
-    for (Hold& hold : step.holds) hold.nodes = moved(hold.nodes, places_);
+    for (Hold& hold : step.holds) hold.nodes = move(hold.nodes, places_);
     for (Load& load : step.loads) {
-      load.targets = moved(load.targets, load.site == Load::kNodes ? places_ : elements,
-                           load.site == Load::kFaces ? kFaceSlots : 1);
+      load.targets = move(load.targets, load.site == Load::kNodes ? places_ : elements,
+                          load.site == Load::kFaces ? kFaceSlots : 1);
     }
   }
 }

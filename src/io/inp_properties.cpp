@@ -197,19 +197,32 @@ double read_thickness(const Card& card) {
   return thickness;
 }
 
-/// In the instance, with which it turns, or else in the deck.
-Axes find_orientation(std::string_view name, const Deck& deck, const Instance& own,
-                      const Instance& root) {
-  for (const Instance* instance : {&own, &root}) {
-    for (const Card* card : named(instance->block->cards, "orientation")) {
-      if (key_of(card->require("name")) != key_of(name)) continue;
-      Axes axes = read_orientation(*card);
-      for (Vector3& each : axes) each = instance->axes * each;
-      return axes;
+/// By instance and name. One in an instance turns with it.
+class Orientations {
+ public:
+  Orientations(const Deck& deck, const std::vector<Instance>& instances)
+      : deck_(deck), instances_(instances) {
+    for (std::size_t i = 0; i < instances.size(); ++i) {
+      for (const Card* card : named(instances[i].block->cards, "orientation")) {
+        cards_[{i, key_of(card->require("name"))}] = card;
+      }
     }
   }
-  deck.refuse(name, "there is no orientation {}", shown(name));
-}
+
+  Axes find(std::string_view name, std::size_t instance) const {
+    auto found = cards_.find({instance, key_of(name)});
+    if (found == cards_.end()) found = cards_.find({0, key_of(name)});
+    if (found == cards_.end()) deck_.refuse(name, "there is no orientation {}", shown(name));
+    Axes axes = read_orientation(*found->second);
+    for (Vector3& each : axes) each = instances_[found->first.first].axes * each;
+    return axes;
+  }
+
+ private:
+  const Deck& deck_;
+  const std::vector<Instance>& instances_;
+  std::map<std::pair<std::size_t, std::string>, const Card*> cards_;
+};
 
 bool is_isotropic(const Curve& conductivity) {
   for (auto k = conductivity.values.begin(); k != conductivity.values.end(); k += 6) {
@@ -255,6 +268,8 @@ void read_sections(const Deck& deck, const Outline& outline, const std::vector<I
       deck.refuse(name, "a material has this name already");
     }
   }
+  const Orientations orientations(deck, instances);
+  // The assembly comes last, and so has the last word.
   for (std::size_t i = 1; i <= instances.size(); ++i) {
     const std::size_t place = i % instances.size();
     for (const Card* card : named(instances[place].block->cards, "solidsection")) {
@@ -272,9 +287,8 @@ void read_sections(const Deck& deck, const Outline& outline, const std::vector<I
       fem::Section& section = model.sections.emplace_back(material);
       if (model.mesh.space == fem::Space::kPlane) section.thickness = read_thickness(*card);
       if (!card->find("orientation") || is_isotropic(*section.conductivity)) continue;
-      section.conductivity = std::make_shared<Curve>(turned(
-          *section.conductivity,
-          find_orientation(card->require("orientation"), deck, instances[place], instances[0])));
+      section.conductivity = std::make_shared<Curve>(
+          turned(*section.conductivity, orientations.find(card->require("orientation"), place)));
     }
   }
   const auto bare = std::ranges::find(model.mesh.sections, UINT32_MAX);

@@ -200,6 +200,9 @@ void Names::refuse_missing(Kind kind, std::string_view name) const {
 
 void Names::add(Kind kind, std::string_view name, std::vector<std::uint32_t>& members,
                 std::size_t instance, bool whole) {
+  // A deck may have such a line for every node.
+  const std::int32_t place = table(kind, instance).index.find(as_label(name).value_or(0));
+  if (place >= 0) return members.push_back(place);
   const std::optional<Set> set = find(kind, name, instance);
   if (!set) refuse_missing(kind, name);
   if (!set->undefined.empty()) {

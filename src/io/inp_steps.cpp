@@ -1,6 +1,7 @@
 #include "io/inp_steps.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "heat/increment_clock.hpp"
 #include "io/inp_properties.hpp"
@@ -35,10 +36,24 @@ constexpr auto kLoadKeywords = std::to_array<LoadKeyword>({
     {"sradiate", Load::kRadiation, LoadKeyword::kSurface},
 });
 
-fem::Targets targets_of(List list) {
-  if (!std::ranges::is_sorted(list)) std::ranges::sort(list);
-  return std::make_shared<const List>(std::move(list));
-}
+/// Many steps may load the same targets, and then share one list.
+class TargetPool {
+ public:
+  fem::Targets share(List list) {
+    if (!std::ranges::is_sorted(list)) std::ranges::sort(list);
+    auto targets = std::make_shared<const List>(std::move(list));
+    return targets->size() < kLeastShared ? targets : *lists_.insert(targets).first;
+  }
+
+ private:
+  static constexpr std::size_t kLeastShared = 64;
+
+  struct ByContent {
+    bool operator()(const fem::Targets& a, const fem::Targets& b) const { return *a < *b; }
+  };
+
+  std::set<fem::Targets, ByContent> lists_;
+};
 
 /// The cards of one keyword by their NAME, each read when it is first asked for.
 template <class Value>
@@ -85,10 +100,11 @@ class HistoryReader {
     card.allow({"type"});
     card.require("type");
     card.choice("type", {"temperature"});
+    List nodes;
     Lines lines = card.lines();
     while (std::optional<Line> line = lines.next()) {
       if (line->finished()) continue;
-      List nodes;
+      nodes.clear();
       names_.add(Kind::kNode, line->field(), nodes, 0, false);
       const double temperature = line->optional_number().value_or(0);
       for (const std::uint32_t node : nodes) model_.initial_temperatures[node] = temperature;
@@ -105,7 +121,7 @@ class HistoryReader {
     double value = 0;
     const auto flush = [&] {
       if (!nodes.empty())
-        step.holds.push_back({targets_of(std::exchange(nodes, {})), {value, scale}});
+        step.holds.push_back({pool_.share(std::exchange(nodes, {})), {value, scale}});
     };
     Lines lines = card.lines();
     while (std::optional<Line> line = lines.next()) {
@@ -136,7 +152,7 @@ class HistoryReader {
     Load last = form;
     List all;
     const auto flush = [&] {
-      if (!all.empty()) step.loads.emplace_back(last).targets = targets_of(std::exchange(all, {}));
+      if (!all.empty()) step.loads.emplace_back(last).targets = pool_.share(std::exchange(all, {}));
     };
     const auto values = [](const Load& load) {
       return std::tie(load.surface, load.site, load.strength.value, load.sink.value, load.film);
@@ -172,9 +188,10 @@ class HistoryReader {
     if (key == "encastre" || key == "pinned" || key.ends_with("symm")) return false;
     if (field.empty()) deck_.refuse(line.text(), "the degree of freedom is missing");
     const double first = deck_.number(field);
-    const double last = std::max(first, line.optional_number().value_or(first));
-    if (first >= 1 && last <= 6) return false;
-    if (first != 0 && (first > kTemperature || last != kTemperature)) {
+    const double given = line.optional_number().value_or(0);
+    const double last = given == 0 ? first : given;
+    if (first >= 1 && first <= last && last <= 6) return false;
+    if (first > last || (last != 0 && last != kTemperature)) {
       deck_.refuse(field,
                    "the temperature is degree of freedom 11, as in \"nodes, 11, 11, value\"");
     }
@@ -246,6 +263,7 @@ class HistoryReader {
   const Deck& deck_;
   Names& names_;
   fem::MeshModel& model_;
+  TargetPool pool_;
   Library<fem::Amplitude> amplitudes_;
   Library<fem::Curve> films_;
   std::optional<double> absolute_zero_, stefan_boltzmann_;

@@ -86,8 +86,6 @@ MeshState run_steps(const fem::MeshModel& model, const fem::Scheme& scheme,
   bool is_framed = false;
   const auto record = [&] {
     const auto [least, greatest] = analysis.extremes();
-    if (is_one_state)
-      result.history = {.times = {}, .least = {}, .greatest = {}, .probes = thermometers.probes()};
     result.history.add(analysis.time(), least, greatest, thermometers.read(analysis));
     is_framed = series.is_due(analysis.time());
     if (is_framed) add_frame();
@@ -99,7 +97,7 @@ MeshState run_steps(const fem::MeshModel& model, const fem::Scheme& scheme,
   if (!is_framed && series.is_due(analysis.duration())) add_frame();
   series.finish();
 
-  result.time_steps = is_one_state ? 0 : analysis.increments();
+  result.time_steps = result.history.times.size() == 1 ? 0 : analysis.increments();
   result.iterations = analysis.iterations();
   return {analysis.temperatures(), analysis.reactions()};
 }

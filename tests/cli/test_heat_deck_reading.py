@@ -156,6 +156,7 @@ def test_includes_cannot_multiply_without_end(voxphys, tmp_path):
         ("LEFT\n1, 4", "LEFT\n1, 44", 12, "44, which is not defined"),
         ("LEFT\n1, 4", "LEFT\n", 20, "is empty"),
         ("11, 11, 10.", "8, 8, 10.", 20, "degree of freedom 11"),
+        ("11, 11, 10.", "11, 10.", 20, "degree of freedom 11"),
         ("2, S2", "2, S5", 22, "from 1 to 4"),
         ("2, S2", "2, BFNU", 22, "not supported"),
         ("*DFLUX", "*DFLUX, AMPLITUDE=A", 21, "no amplitude"),
