@@ -21,17 +21,19 @@ constexpr std::array<Sizes, kKernelNames.size()> kSizes{{
     {{384, 1200}, {250, 777, 2048}},
     {{8000, 1.3e6}, {27000, 216000, 2.2e6}},
     {{8000, 1.3e6}, {27000, 216000, 2.2e6}},
-    {{70, 238}, {100, 190, 318}},
+    {{107, 275}, {70, 190, 350}},
     {{2048, 1 << 22}, {1 << 13, 1 << 18, 1 << 23}},
     {{80, 2048}, {256, 1024, 3000}},
     {{60e3, 1.6e6}, {150e3, 500e3, 3e6}},
-    {{30e3, 1.8e6}, {100e3, 700e3, 3e6}},
+    {{60e3, 1.8e6}, {150e3, 700e3, 3e6}},
 }};
 
 /// The stencil's trials take one step, which is a plain sweep, and this many.
 constexpr std::int64_t kSkewedSteps = 16;
-/// A trial whose call would take longer is left out, unless the user asked for its size.
+/// In seconds. Of the standard sizes, all but the first are left out if their call would take
+/// longer than the one, or if the run has lasted longer than the other.
 constexpr double kLongestCall = 0.7;
+constexpr double kLongestRun = 40;
 
 struct Variant {
   KernelKind kernel;
@@ -72,7 +74,7 @@ double data_factor(const BenchPlan& plan, const Machine& machine, const DeviceIn
                    bool in_memory) {
   if (plan.quick) return in_memory ? 1.0 / 32 : 1.0 / 4;
   if (!in_memory) return device.is_gpu ? 16 : std::max(machine.cores / 2, 1.0);
-  const double wanted = device.is_gpu ? 4 : std::clamp(machine.l3_kib / 65536, 1.0, 4.0);
+  const double wanted = device.is_gpu ? 2 : std::clamp(machine.l3_kib / 65536, 1.0, 4.0);
   const double slowness = machine.bytes_per_second() / 10e9;
   return std::min({wanted, slowness, std::min(device.memory_bytes, available_memory()) / 3e9});
 }
@@ -147,7 +149,9 @@ std::vector<Trial> run_trials(const BenchPlan& plan, const Machine& machine, Dev
         const KernelInput input =
             kernel_input(variant.kernel, variant.precision, size, options, monitor);
         const Prediction predicted = predict(input.task, machine, monitor);
-        if (plan.sizes.empty() && size != sizes[0] && predicted.seconds() > kLongestCall) break;
+        const bool is_slow =
+            predicted.seconds() > kLongestCall || plan.clock.seconds() > kLongestRun;
+        if (plan.sizes.empty() && size != sizes[0] && is_slow) break;
         trials.push_back({input.task, time_kernel(input, watch), predicted});
       }
     }

@@ -2,6 +2,7 @@
 // kernel at other sizes, beside what the model predicts from those.
 #pragma once
 
+#include "core/timer.hpp"
 #include "jobs/device_choice.hpp"
 #include "jobs/kernel_timing.hpp"
 
@@ -15,6 +16,7 @@ struct BenchPlan {
   std::vector<std::int64_t> sizes = {};
   /// Little data and short timings, whose figures are rough.
   bool quick = false;
+  Timer clock = {};
 
   /// How long to repeat each timing.
   double seconds() const { return quick ? 0.005 : 0.1; }

@@ -47,18 +47,17 @@ Mask read_mask(const TaskOptions& options, Monitor& monitor) {
   return mask;
 }
 
-void read_matrix(KernelInput& input, const std::string& path, Monitor& monitor) {
+SparsePattern read_pattern(const std::string& path, Monitor& monitor) {
   const auto matrix =
       std::make_shared<const CsrMatrix<double>>(MatrixMarketFile(path, &monitor).csr<double>());
   if (matrix->values.empty()) throw InputError("{} has no entries", path);
-  input.matrix = matrix;
-  input.task.matrix = {matrix->rows, matrix->columns, std::ssize(matrix->values),
-                       [matrix, sorted = std::vector<std::int32_t>()](std::int64_t row) mutable {
-                         sorted.assign(matrix->indices.begin() + matrix->starts[row],
-                                       matrix->indices.begin() + matrix->starts[row + 1]);
-                         std::ranges::sort(sorted);
-                         return std::span<const std::int32_t>(sorted);
-                       }};
+  return {matrix->rows, matrix->columns, std::ssize(matrix->values),
+          [matrix, sorted = std::vector<std::int32_t>()](std::int64_t row) mutable {
+            sorted.assign(matrix->indices.begin() + matrix->starts[row],
+                          matrix->indices.begin() + matrix->starts[row + 1]);
+            std::ranges::sort(sorted);
+            return std::span<const std::int32_t>(sorted);
+          }};
 }
 
 }  // namespace
@@ -134,8 +133,8 @@ KernelInput kernel_input(KernelKind kernel, Precision precision, std::int64_t si
     task.skew = options.skew;
     task.steps = options.steps.value_or(options.skew.value_or(2));
   } else if (is_sparse(kernel)) {
-    task.matrix = cube_pattern(side_for(size));
-    if (options.matrix) read_matrix(input, *options.matrix, monitor);
+    task.matrix =
+        options.matrix ? read_pattern(*options.matrix, monitor) : cube_pattern(side_for(size));
     task.size = task.matrix.rows;
   } else if (is_solver(kernel)) {
     const bool is_bone = kernel == KernelKind::kBone;

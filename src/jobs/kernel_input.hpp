@@ -3,7 +3,6 @@
 
 #include "flow/domain.hpp"
 #include "jobs/job.hpp"
-#include "linalg/csr_matrix.hpp"
 #include "perf/prediction.hpp"
 
 namespace voxphys {
@@ -40,8 +39,6 @@ Precision precision_of(const TaskOptions& options, KernelKind kernel);
 
 struct KernelInput {
   KernelTask task;
-  /// Null unless the user gave a matrix.
-  std::shared_ptr<const CsrMatrix<double>> matrix = {};
   /// The bone or the fluid.
   std::shared_ptr<const Mask> mask = {};
 };

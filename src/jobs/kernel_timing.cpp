@@ -31,17 +31,23 @@ KernelOptions options_for(const Stopwatch& watch) {
 }
 
 template <class Real>
-CsrMatrix<Real> matrix_of(const KernelInput& input, Monitor& monitor) {
-  const SparsePattern& pattern = input.task.matrix;
-  CsrMatrix<Real> matrix{pattern.rows, pattern.columns, Array<Index>(pattern.rows + 1),
+CsrMatrix<Real> matrix_of(const SparsePattern& pattern, Monitor& monitor) {
+  CsrMatrix<Real> matrix{pattern.rows, pattern.columns, Array<Index>(pattern.rows + 1, 0),
                          Array<std::int32_t>(pattern.nonzeros), filled<Real>(pattern.nonzeros)};
-  matrix.starts[0] = 0;
-  for (Index row = 0; row < pattern.rows; ++row) {
-    if (row % 65536 == 0) monitor.check();
-    const auto columns = pattern.row(row);
+  const auto each_row = [&](const auto& visit) {
+    constexpr Index kRun = 16384;
+    run_tasks(parts_of(pattern.rows, kRun), true, &monitor, [&](Index run) {
+      const SparsePattern own = pattern;
+      for (Index row = run * kRun; row < std::min((run + 1) * kRun, own.rows); ++row) {
+        visit(row, own.row(row));
+      }
+    });
+  };
+  each_row([&](Index row, auto columns) { matrix.starts[row + 1] = std::ssize(columns); });
+  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
+  each_row([&](Index row, auto columns) {
     std::ranges::copy(columns, matrix.indices.begin() + matrix.starts[row]);
-    matrix.starts[row + 1] = matrix.starts[row] + columns.size();
-  }
+  });
   return matrix;
 }
 
@@ -58,7 +64,7 @@ double time_gemm(Index n, const Stopwatch& watch) {
 
 template <class Real>
 double time_sparse(const KernelInput& input, const Stopwatch& watch) {
-  const CsrMatrix<Real> matrix = matrix_of<Real>(input, watch.monitor);
+  const CsrMatrix<Real> matrix = matrix_of<Real>(input.task.matrix, watch.monitor);
   if (input.task.kernel == KernelKind::kEllpack) {
     Engine engine(watch.device, sparse_program(), input.task.precision);
     const SlicedMatrix sliced(engine, matrix.view());

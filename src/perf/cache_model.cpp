@@ -12,8 +12,8 @@ namespace {
 constexpr double kLineBytes = 64;
 
 /// For a machine that gives none, in the order of KernelKind: what a core with AVX-512 reaches.
-constexpr std::array<double, kKernelNames.size()> kTypicalShares{0.85, 0.06, 0.06, 0.2,
-                                                                 0.45, 0.45, 0.12, 0.25};
+constexpr std::array<double, kKernelNames.size()> kTypicalShares{0.85, 0.05, 0.05, 0.3,
+                                                                 0.5,  0.55, 0.15, 0.15};
 
 /// A stretch of a kernel's call.
 struct Phase {
@@ -79,6 +79,11 @@ class Costs {
     }
   }
 
+  /// For a phase that uses only the memory.
+  void add_stream(Prediction& prediction, const Phase& phase) const {
+    prediction.add_transfer(traffic_from(levels_.back(), phase));
+  }
+
   /// `real` and `own_cache` are in bytes.
   const double cores, real, lanes, own_cache;
 
@@ -139,11 +144,11 @@ Prediction sparse(const Costs& costs, const KernelTask& task) {
     // A banded slice has one index and one load for all of its lanes.
     const double gathered = 1 - traits.banded;
     bytes += 4 * entries * (gathered + traits.banded / costs.lanes);
-    work = entries * (gathered + traits.banded * std::min(3 / costs.lanes, 1.0)) + rows;
+    work = entries * (gathered + traits.banded * std::min(3 / costs.lanes, 1.0)) + 2 * rows;
   } else {
     // A row ends with a sum across lanes, and with a branch that fails if its length is new.
     bytes += 4 * entries + 8 * rows;
-    work = entries + rows * (4 + (rows > 2e4 ? 16 * traits.irregular : 0));
+    work = entries + rows * (4 + (rows > 2e4 ? 8 * traits.irregular : 0));
     if (2 * misses > entries) {
       // Blocks of rows, sorted by column, stream the source past sums that stay in cache.
       bytes += 2 * entries + std::min(entries * kLineBytes, std::ceil(rows / 65536) * source);
@@ -154,37 +159,44 @@ Prediction sparse(const Costs& costs, const KernelTask& task) {
   Prediction prediction;
   const double active = std::clamp(std::floor((entries + 2 * rows) / 8192), 1.0, costs.cores);
   costs.add(prediction, {2 * work, bytes, std::min(bytes, resident_bytes(task)), active, 0, true});
-  if (misses > 0) costs.add(prediction, {0, misses * kLineBytes, source, active, 0, true, misses});
+  // The matrix streams through the caches too, and crowds the source out.
+  if (misses > 0)
+    costs.add(prediction, {0, misses * kLineBytes, source + bytes / 2, active, 0, true, misses});
   return prediction;
 }
 
-/// A tile's queue of planes fills a core's cache. Each step but the last also covers a rim.
+/// A queue of planes, for a band of rows, fills a core's cache. Rows are cut until a band has four.
+/// Each step carries two rows over to the next band, and covers a rim around a core's part.
 Prediction stencil_trip(const Costs& costs, double n, double skew) {
   const double side = n + 2;
-  const double width = std::min(side, 4096 / costs.real);
-  const double rows = std::max(0.8 * costs.own_cache / ((2 * skew + 3) * width * costs.real), 1.0);
-  const double cuts = std::ceil(side / std::max(rows - skew, 1.0)) - 1;
+  const double queue_points = 0.75 * costs.own_cache / (2 * skew + 1) / costs.real;
+  const double across = std::ceil(side / std::max(queue_points / 7, 32.0));
+  const double band = 4 * std::max(std::floor((queue_points * across / side - 3) / 4), 1.0);
+  const double carried = band < side ? 4 * (skew - 1) / band : 0;
   const double active = std::clamp(std::floor(side * side * side / 16384), 1.0, costs.cores);
-  const double rims = std::max(cuts, active - 1) / side;
-  // Each row has two ends that take masks.
-  const double points = n * n * (round_up(side, costs.lanes) + 2 * costs.lanes);
+  const double rims = 1 + (skew - 1) * (2 * (across - 1) + 2 * (std::sqrt(active) - 1)) / side;
+  // The ends of a row take masks, and each band costs as much as one more row.
+  const double padded = round_up(side, costs.lanes);
+  const double points = n * n * (padded + across * costs.lanes / 2) * (1 + 1 / band) * rims;
+  // Copying in and out costs a third of a step, and more if rows start inside a vector.
+  const double copies = padded == side ? 0.35 : 0.6;
   const double volume = side * side * side * costs.real;
+  // The stores of a large grid pass the caches by.
+  constexpr double kCachedBytes = 12 << 20;
+  const bool streams = volume > kCachedBytes;
+  const double footprint = streams ? volume : 2 * volume;
   Prediction trip;
-  costs.add(trip, {8 * skew * points * (1 + (skew - 1) * rims), volume * (3 + 2 * skew * rims),
-                   2 * volume, active, 0.4});
+  costs.add(trip,
+            {8 * (skew + copies) * points, volume * (1 + carried) * rims, footprint, active, 0.5});
+  if (streams) costs.add_stream(trip, {0, volume, 0, active});
   return trip;
 }
 
 Prediction stencil(const Costs& costs, const KernelTask& task) {
-  std::optional<Prediction> best;
-  const std::int64_t last = std::min(task.steps, task.skew.value_or(kMostSkew));
-  for (std::int64_t skew = task.skew ? last : 1; skew <= last; ++skew) {
-    const double trips = parts_of(task.steps, skew);
-    Prediction prediction{.choices = {{"skew", skew}}};
-    prediction.add(trips, stencil_trip(costs, task.size, task.steps / trips));
-    keep_faster(best, prediction);
-  }
-  return *best;
+  const std::int64_t trips = parts_of(task.steps, task.skew.value_or(kMostSkew));
+  Prediction prediction{.choices = {{"skew", parts_of(task.steps, trips)}}};
+  prediction.add(trips, stencil_trip(costs, task.size, 1.0 * task.steps / trips));
+  return prediction;
 }
 
 /// The cost of a point of a transform that lies in cache, in levels of radix-2 butterflies.
@@ -218,8 +230,8 @@ void add_line(Prediction& prediction, const Costs& costs, Index length) {
   while (length % rows != 0) --rows;
   const bool is_smooth = !fft_radices(length).empty();
   if (is_smooth && bytes <= costs.own_cache / 4) {
-    // A call costs as much as a transform of some 100 points.
-    costs.add(prediction, {5 * (length * levels_of(length) + 600), 2 * bytes, 2 * bytes, 1});
+    // A call costs as much as a transform of some 64 points.
+    costs.add(prediction, {5 * (length * levels_of(length) + 400), 2 * bytes, 2 * bytes, 1});
   } else if (is_smooth || rows >= 4) {
     add_two_trips(prediction, costs, rows, static_cast<double>(length) / rows,
                   levels_of(rows) + levels_of(length / rows) + kProductLevels);
@@ -272,7 +284,7 @@ void calibrate(Machine& machine, const KernelTiming& small, const KernelTiming& 
   if (small.task.kernel == KernelKind::kGemm) return solve(machine.share_of_peak, large, 1e-4, 2);
   for (int round = 0; round < 2; ++round) {
     solve(machine.share_of_peak, small, 1e-4, 2);
-    solve(machine.share_of_bandwidth, large, 0.1, 2);
+    solve(machine.share_of_bandwidth, large, 0.1, 1.25);
   }
 }
 

@@ -46,6 +46,10 @@ class Core {
   const double cycle_, issue_, stall_;
 };
 
+void keep_faster(std::optional<Prediction>& best, const std::optional<Prediction>& other) {
+  if (other && (!best || other->seconds() < best->seconds())) best = other;
+}
+
 /// Each core takes whole tiles of the product, and streams a row and a column of tiles past each.
 /// Registers hide the loads.
 Prediction gemm_with_tile(const Core& core, double n, double tile, MatrixLayout layout) {

@@ -117,10 +117,6 @@ struct Prediction {
   std::string_view bound_name() const { return kBoundNames[static_cast<std::size_t>(bound())]; }
 };
 
-inline void keep_faster(std::optional<Prediction>& best, const std::optional<Prediction>& other) {
-  if (other && (!best || other->seconds() < best->seconds())) best = other;
-}
-
 /// Throws an InputError if the machine cannot run the task.
 Prediction predict(const KernelTask& task, const Machine& machine, Monitor& monitor);
 

@@ -9,7 +9,7 @@ namespace voxphys {
 
 struct SparsePattern {
   std::int64_t rows = 0, columns = 0, nonzeros = 0;
-  /// A row's columns in rising order. They hold until the next call.
+  /// A row's columns in rising order. They hold until the next call, so each thread needs a copy.
   std::function<std::span<const std::int32_t>(std::int64_t row)> row = {};
 };
 

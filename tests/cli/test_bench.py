@@ -3,11 +3,11 @@
 import os
 import signal
 import subprocess
-import tomllib
 
 import numpy as np
 import pytest
 import scans
+import tomllib
 
 KERNELS = {"gemm", "spmv", "ellpack", "stencil", "fft", "fft2d", "bone", "flow"}
 

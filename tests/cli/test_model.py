@@ -87,9 +87,9 @@ def test_limits_on_a_machine_with_caches(voxphys, machine):
     assert model("gemm") == (pytest.approx(100, rel=0.01), "compute")
     # 12 bytes for an entry, and a tenth more for the rows and vectors.
     assert model("spmv", "--size", 1e8) == (pytest.approx(2 * 10 / 13.2, rel=0.02), "memory")
-    # A read, and a write whose line is read first.
+    # A read and a write, and a little compute that they do not hide.
     sweep = model("stencil", "--size", 400, "--steps", 1)
-    assert sweep == (pytest.approx(8 * 10 / 24, rel=0.05), "memory")
+    assert sweep == (pytest.approx(0.97 * 8 * 10 / 16, rel=0.05), "memory")
     assert model("stencil", "--size", 400, "--steps", 16)[0] > 2 * sweep[0]
     assert model("stencil", "--size", 60, "--steps", 1)[0] > 5 * sweep[0]
     assert model("fft", "--size", 1000003)[0] < model("fft", "--size", 2**20)[0] / 3
