@@ -1,6 +1,7 @@
 """Brings arrays into the form that a kernel needs, with a copy only where they lack it."""
 
 import functools
+import itertools
 import operator
 import os
 from typing import Any
@@ -88,7 +89,7 @@ def check_out(out: Array, shape: tuple[int, ...], dtype: Type) -> None:
 
 def is_direct(out: Array, *inputs: Array) -> bool:
     """Whether a kernel can write straight to `out` while it reads the inputs."""
-    return out.flags.carray and not any(np.may_share_memory(out, each) for each in inputs)
+    return out.flags.carray and not any(map(np.may_share_memory, itertools.repeat(out), inputs))
 
 
 def delivered(values: Array, out: Array | None) -> Array:

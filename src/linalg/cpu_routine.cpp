@@ -38,6 +38,13 @@ Index second_level_cache_bytes() {
   return 1 << 20;
 }
 
+KernelOptions with_registers_up_to(Index bytes, KernelOptions options) {
+  std::string_view& name = options.instruction_set = instruction_set(options.instruction_set);
+  if (name == "avx512" && bytes < 64) name = "avx2";
+  if (name == "avx2" && bytes < 32) name = "baseline";
+  return options;
+}
+
 CpuRoutine::CpuRoutine(const Program& program, Precision precision, std::string_view name,
                        const KernelOptions& options) {
   const std::string_view wanted = instruction_set(options.instruction_set);

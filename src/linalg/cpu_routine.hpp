@@ -19,6 +19,9 @@ const Program& algebra_program();
 /// Of one core, or a common size where the system does not tell.
 Index second_level_cache_bytes();
 
+/// The same options, but with registers of at most so many bytes, or else 16.
+KernelOptions with_registers_up_to(Index bytes, KernelOptions options);
+
 /// A kernel that runs as one group on the calling thread. Any number of threads may call it.
 class CpuRoutine {
  public:

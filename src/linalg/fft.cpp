@@ -6,8 +6,7 @@
 #include <bit>
 #include <cmath>
 
-#include "core/threads.hpp"
-#include "linalg/fft_plan.hpp"
+#include "linalg/fft_strips.hpp"
 
 namespace voxphys {
 
@@ -23,91 +22,15 @@ class FftAxis {
 
 namespace {
 
-struct Extents {
-  Index outer, length, inner;
+using fft_detail::Extents;
+using fft_detail::kCachedBytes;
+using fft_detail::Strips;
 
-  Index size() const { return outer * length * inner; }
-  /// Below this, handing work to another core costs more than it gains.
-  bool threaded() const { return size() >= 16384; }
-};
-
-/// The blocks of one task take up to half of a second-level cache.
-constexpr Index kTaskBytes = Index{256} << 10;
 /// The longest line that goes into lanes whole. Its block takes 2 MB.
 constexpr Index kLongestInLanes = 16384;
 
 template <class Real>
 std::unique_ptr<FftAxis<Real>> plan_axis(const Extents& extents, const KernelOptions& options);
-
-/// Transforms the columns of [length][inner] arrays, in strips of a few blocks side by side.
-template <class Real>
-class Strips {
- public:
-  static constexpr Index kLanes = LaneFft<Real>::kLanes;
-  static constexpr Index kPoint = LaneFft<Real>::kPoint;
-
-  struct Strip {
-    /// Of its first value, in the whole array.
-    Index offset;
-    Index first_column, width;
-    Real* blocks;
-  };
-
-  Strips(const Extents& extents, const KernelOptions& options)
-      : extents_(extents),
-        monitor_(options.monitor),
-        fft_(extents.length, options),
-        split_(fft_program(), kPrecisionOf<Real>, "fft_split_columns", options),
-        join_(fft_program(), kPrecisionOf<Real>, "fft_join_columns", options),
-        far_(extents.size() * sizeof(Real) > kTaskBytes),
-        // From memory, wide strips read long runs. In the cache, a narrow one stays in its first
-        // level.
-        width_(kLanes * (far_ ? std::clamp<Index>(kTaskBytes / 128 / extents.length, 2, 8) : 1)) {}
-
-  const LaneFft<Real>& fft() const { return fft_; }
-  /// The extra point keeps the blocks out of each other's cache sets.
-  Index block_size() const { return (extents_.length + 1) * kPoint; }
-
-  /// Calls `finish(strip)` with each strip transformed.
-  template <class Finish>
-  void transform(FftDirection direction, const std::complex<Real>* in, const Finish& finish) const {
-    const auto [outer, length, inner] = extents_;
-    const Index across = parts_of(inner, width_);
-    const Index count = outer * across;
-    const Index run = std::max<Index>(4096 / (length * width_), 1);
-    run_tasks(parts_of(count, run), extents_.threaded(), monitor_, [&](Index task) {
-      const Index blocks_size = width_ / kLanes * block_size();
-      Workspace space((blocks_size + fft_.scratch_size()) * sizeof(Real));
-      Real* blocks = space.as<Real>();
-      for (Index i = task * run; i < std::min(count, (task + 1) * run); ++i) {
-        const Index first = i % across * width_;
-        const Strip strip{i / across * extents_.length * extents_.inner + first, first,
-                          std::min(width_, extents_.inner - first), blocks};
-        split_(pairs(in + strip.offset), 2 * extents_.inner, extents_.length, strip.width, far_,
-               blocks, block_size());
-        for (Index block = 0; block * kLanes < strip.width; ++block) {
-          Real* points = blocks + block * block_size();
-          fft_.transform(direction, {points, extents_.length}, {points, extents_.length},
-                         blocks + blocks_size);
-        }
-        finish(strip);
-      }
-    });
-  }
-
-  void put_back(const Strip& strip, Real scale, std::complex<Real>* out) const {
-    join_(strip.blocks, block_size(), extents_.length, strip.width, far_, scale,
-          pairs(out + strip.offset), 2 * extents_.inner);
-  }
-
- private:
-  Extents extents_;
-  Monitor* monitor_;
-  LaneFft<Real> fft_;
-  CpuRoutine split_, join_;
-  bool far_;
-  Index width_;
-};
 
 /// Lines whose neighbours lie beside them in memory.
 template <class Real>
@@ -138,12 +61,11 @@ class Rows final : public FftAxis<Real> {
   void run(FftDirection direction, const Complex* in, Complex* out, Real scale) const override {
     constexpr Index kLanes = LaneFft<Real>::kLanes;
     const Index length = extents_.length;
-    const Index run = kLanes * std::max<Index>(512 / length, 1);
-    run_tasks(parts_of(extents_.outer, run), extents_.threaded(), monitor_, [&](Index task) {
+    extents_.in_runs(parts_of(extents_.outer, kLanes), monitor_, [&](Index first, Index last) {
       Workspace space((2 * kLanes * length + fft_.scratch_size()) * sizeof(Real));
       Real* points = space.as<Real>();
-      const Index end = std::min(extents_.outer, (task + 1) * run);
-      for (Index row = task * run; row < end; row += kLanes) {
+      const Index end = std::min(extents_.outer, last * kLanes);
+      for (Index row = first * kLanes; row < end; row += kLanes) {
         const Index lines = std::min(kLanes, end - row);
         fft_.to_lanes(pairs(in + row * length), 2 * length, lines, 2 * length, points, kLanes);
         fft_.transform(direction, {points, length}, {points, length}, points + 2 * kLanes * length);
@@ -225,15 +147,15 @@ class FourStepsInCache final : public FftAxis<Real> {
   static constexpr Index kLanes = LaneFft<Real>::kLanes;
 
   static bool suits(Index rows, Index columns) {
-    return rows >= kLanes && rows * columns * sizeof(Complex) <= kTaskBytes &&
-           !fft_radices(rows * columns).empty();
+    return rows * columns * sizeof(Complex) <= kCachedBytes && !fft_radices(rows * columns).empty();
   }
 
-  /// `rows` is the smaller.
+  /// `rows` is the smaller, and at least 4.
   FourStepsInCache(Index rows, Index columns, const KernelOptions& options)
       : down_(rows),
         across_(columns),
-        kernel_(fft_program(), kPrecisionOf<Real>, "fft_matrix", options),
+        kernel_(fft_program(), kPrecisionOf<Real>, "fft_matrix",
+                with_registers_up_to(rows * sizeof(Real), options)),
         stride_(parts_of(columns, kLanes) * kLanes),
         scratch_bytes_((rows + 2 * kLanes) * columns * sizeof(Complex)),
         twiddles_(2 * rows * stride_) {
@@ -319,11 +241,8 @@ class EachLine final : public FftAxis<Real> {
     const Index length = extents_.length;
     const Index inner = extents_.inner;
     const Index lines = extents_.outer * inner;
-    // Threads share out the lines if there are enough, and else each line's strips.
-    const bool across = extents_.threaded() && (lines >= 4 * thread_count() || length < 16384);
-    const Index run = std::max<Index>(8192 / length, 1);
-    run_tasks(parts_of(lines, run), across, monitor_, [&](Index task) {
-      for (Index line = task * run; line < std::min(lines, (task + 1) * run); ++line) {
+    const auto run = [&](Index begin, Index end) {
+      for (Index line = begin; line < end; ++line) {
         const Index first = line / inner * length * inner + line % inner;
         if (inner == 1) {
           line_->run(direction, in + first, out + first, scale);
@@ -335,7 +254,10 @@ class EachLine final : public FftAxis<Real> {
         line_->run(direction, copy, copy + length, scale);
         for (Index i = 0; i < length; ++i) out[first + i * inner] = copy[length + i];
       }
-    });
+    };
+    // Threads share out the lines if there are enough, and else each line's strips.
+    if (lines < 4 * thread_count() && length >= 16384) return run(0, lines);
+    extents_.in_runs(lines, monitor_, run);
   }
 
  private:
@@ -347,7 +269,8 @@ class EachLine final : public FftAxis<Real> {
 /// The rows of the cheapest matrix for FourSteps, or 0 if the length has no two useful factors.
 Index best_rows(Index length, Index lanes) {
   const auto cost = [&](Index rows, Index columns) {
-    const double copies = 4 + std::max(std::log2(rows / 64.0), 0.0) + (rows < lanes ? 8 : 0);
+    const double copies = 4 + std::max(std::log2(rows / 64.0), 0.0) +
+                          8 * std::max(std::log2(1.0 * lanes / rows), 0.0);
     return (copies + fft_cost(rows)) * rows * parts_of(columns, lanes);
   };
   Index best = 0;
@@ -372,7 +295,8 @@ std::unique_ptr<FftAxis<Real>> plan_axis(const Extents& extents, const KernelOpt
     return std::make_unique<Columns<Real>>(extents, options);
   const Index rows = best_rows(length, kLanes);
   const bool in_cache = rows > 0 && FourStepsInCache<Real>::suits(rows, length / rows);
-  const bool fills_lanes = in_cache && (length >= 1024 || length % (kLanes * kLanes) == 0);
+  const bool fills_lanes =
+      in_cache && rows >= kLanes && (length >= 1024 || length % (kLanes * kLanes) == 0);
   const bool many = outer >= kLanes / 2 && length <= 4096 && !fills_lanes;
   if (inner == 1 && (many || (length < 16 * kLanes && !in_cache))) {
     return std::make_unique<Rows<Real>>(extents, options);

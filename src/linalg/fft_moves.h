@@ -41,18 +41,16 @@ KERNEL(fft_multiply_pairs, bool backward, Index count, const Real* factors, Real
   }
 }
 
-/// The hardware does not prefetch across rows that are pages apart.
-constexpr Index kRowsAhead = 12;
-
 /// Copies `width` columns of pairs into blocks of `count` points, with a column in each lane.
-KERNEL(fft_split_columns, const Real* rows, Index row_stride, Index count, Index width, bool far,
+/// It prefetches so many rows `ahead`, since the hardware does not across pages.
+KERNEL(fft_split_columns, const Real* rows, Index row_stride, Index count, Index width, Index ahead,
        Real* blocks, Index block_stride) {
   for (Index i = 0; i < count; ++i, rows += row_stride) {
     Real* point = blocks + 2 * kLine * i;
     for (Index first = 0; first < width; first += kLine, point += block_stride) {
-      if (far) {
-        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first);
-        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first + kLine);
+      if (ahead > 0) {
+        __builtin_prefetch(rows + ahead * row_stride + 2 * first);
+        __builtin_prefetch(rows + ahead * row_stride + 2 * first + kLine);
       }
       UNROLL for (int lane = 0; lane < kLine; lane += kWidth) {
         const Complex x = load_pairs(rows + 2 * (first + lane), width - first - lane);
@@ -63,14 +61,14 @@ KERNEL(fft_split_columns, const Real* rows, Index row_stride, Index count, Index
   }
 }
 
-KERNEL(fft_join_columns, const Real* blocks, Index block_stride, Index count, Index width, bool far,
-       Real scale, Real* rows, Index row_stride) {
+KERNEL(fft_join_columns, const Real* blocks, Index block_stride, Index count, Index width,
+       Index ahead, Real scale, Real* rows, Index row_stride) {
   for (Index i = 0; i < count; ++i, rows += row_stride) {
     const Real* point = blocks + 2 * kLine * i;
     for (Index first = 0; first < width; first += kLine, point += block_stride) {
-      if (far) {
-        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first, 1);
-        __builtin_prefetch(rows + kRowsAhead * row_stride + 2 * first + kLine, 1);
+      if (ahead > 0) {
+        __builtin_prefetch(rows + ahead * row_stride + 2 * first, 1);
+        __builtin_prefetch(rows + ahead * row_stride + 2 * first + kLine, 1);
       }
       UNROLL for (int lane = 0; lane < kLine; lane += kWidth) {
         const Complex x{load(point + lane), load(point + kLine + lane)};

@@ -185,8 +185,8 @@ INLINE void turn_square(const Real* from, const Real* twiddles, Index twiddle_st
   UNROLL for (int i = 0; i < kWidth; ++i) store(to + i * kCompact + kWidth, im[i]);
 }
 
-/// The four steps on one line of pairs that fits in the cache, as a matrix with at least kLine rows
-/// and columns. The last register of either overlaps the one before it, so that all are full.
+/// The four steps on one line of pairs that fits in the cache, as a matrix with at least kWidth
+/// rows and columns. The last register of either overlaps the one before it, so that all are full.
 /// `twiddles` is [row][re, im][twiddle_stride].
 KERNEL(fft_matrix, const Pass* down, const Pass* across, const Real* twiddles, Index twiddle_stride,
        bool backward, Real scale, Real* in, Real* out, Real* scratch) {

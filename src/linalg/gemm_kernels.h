@@ -133,3 +133,41 @@ KERNEL(gemm_block, Index rows, Index depth, Index columns, Real alpha, const Rea
     }
   }
 }
+
+/// The next two add the products of a matrix with a contiguous vector to `sums`, and read the
+/// matrix from where it lies, a few lines at a time.
+constexpr int kVectorLines = 8;
+
+/// For a matrix whose rows are contiguous.
+KERNEL(gemv_by_row, Index rows, Index depth, const Real* a, Index stride, const Real* x,
+       Real* sums) {
+  for (Index row = 0; row < rows; row += kVectorLines) {
+    Vector parts[kVectorLines] = {};
+    const auto add = [&](Index k, Index count) INLINE_LAMBDA {
+      UNROLL for (int i = 0; i < kVectorLines; ++i) {
+        const Real* line = a + least(row + i, rows - 1) * stride;
+        parts[i] += load_part(line + k, count) * load_part(x + k, count);
+      }
+    };
+    Index k = 0;
+    for (; k + kWidth <= depth; k += kWidth) add(k, kWidth);
+    add(k, depth - k);
+    UNROLL for (int i = 0; i < kVectorLines; ++i) {
+      for (int lane = 0; lane < kWidth && row + i < rows; ++lane) sums[row + i] += parts[i][lane];
+    }
+  }
+}
+
+/// For a matrix whose columns are contiguous. `sums` has room for whole registers.
+KERNEL(gemv_by_column, Index rows, Index depth, const Real* a, Index stride, const Real* x,
+       Real* sums) {
+  for (Index k = 0; k < depth; k += kVectorLines) {
+    for (Index row = 0; row < rows; row += kWidth) {
+      Vector sum = load(sums + row);
+      UNROLL for (int i = 0; i < kVectorLines; ++i) {
+        if (k + i < depth) sum += x[k + i] * load_part(a + (k + i) * stride + row, rows - row);
+      }
+      store(sums + row, sum);
+    }
+  }
+}

@@ -67,6 +67,16 @@ TEST(Gemm, SeveralBlocksAndThreads) {
   check_gemm(4201, 5, 41, 3);
 }
 
+TEST(Gemm, VectorsAndLongSums) {
+  const ThreadScope scope(3);
+  for (int variant = 0; variant < 18; ++variant) {
+    check_gemm(variant < 2 ? 2111 : 35, 37, 1, variant);
+    check_gemm(1, 37, variant % 9 < 4 ? 2111 : 35, variant);
+  }
+  check_gemm(5, 7001, 3, 0);
+  check_gemm(2, 200003, 2, 13);
+}
+
 TEST(Gemm, RefusesShapesThatDoNotFit) {
   Dense<float> a(2, 3, kByRow, 1);
   Dense<float> c(2, 3, kByRow, 1);
