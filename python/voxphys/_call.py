@@ -53,7 +53,11 @@ class Call:
                 continue
             if option.takes_scan and not is_text(value):
                 self.scans[name] = value
-            elif option.kind == "text" and (option.reads or option.writes):
+            elif (
+                option.kind == "text"
+                and not option.takes_number
+                and (option.reads or option.writes)
+            ):
                 self.settings[name] = encoded(name, value)
             else:
                 self.settings[name] = plain(name, value)

@@ -26,6 +26,7 @@ __all__ = [
     "DevicesResult",
     "EncodeResult",
     "ExportResult",
+    "FlowResult",
     "HeatResult",
     "HomogenizeResult",
     "InfoResult",
@@ -44,6 +45,7 @@ __all__ = [
     "devices",
     "encode",
     "export",
+    "flow",
     "heat",
     "homogenize",
     "info",
@@ -455,6 +457,85 @@ def parosol(
     progress: Progress | None = None,
 ) -> ParosolResult:
     """Solve a ParOSol file, and write ParOSol's output into it."""
+
+class FlowResult(Result):
+    cell_size_mm: float
+    converged: bool
+    cycles: int
+    device: str
+    estimated_error: float | None
+    files: list[str]
+    flow_imbalance: float
+    fluid_cells: int
+    history: dict[str, Any]
+    max_osi: float
+    max_tawss_Pa: float
+    max_wss_Pa: float
+    mean_osi: float
+    mean_tawss_Pa: float
+    mean_wss_Pa: float
+    mflups: float
+    notes: list[str]
+    openings: list[dict[str, Any]]
+    outlets: str
+    peak_reynolds_number: float
+    peak_speed_m_per_s: float
+    period_s: float
+    ranks: int
+    resumed_steps: int
+    reynolds_number: float
+    stage_seconds: dict[str, Any]
+    steps: int
+    threads: int
+    time_step_s: float
+    womersley_number: float
+
+def flow(
+    vessel: Scan,
+    *,
+    units: Literal["m", "cm", "mm", "um", "in"] | None = None,
+    cell_size: float | None = None,
+    inlet: Numbers | None = None,
+    closed: Numbers | None = None,
+    voxel_size: Numbers | None = None,
+    crop: str | None = None,
+    labels: Numbers | None = None,
+    smooth: Numbers | None = None,
+    smooth_support: int | None = None,
+    coarsen: Numbers | None = None,
+    resample: Numbers | None = None,
+    mask: Scan | None = None,
+    threshold: float | str | None = None,
+    inflow: float | Path | None = None,
+    mean_inflow: float | None = None,
+    period: float | None = None,
+    profile: Literal["developed", "parabolic", "flat"] = "developed",
+    split_power: float | None = None,
+    shares: Numbers | None = None,
+    pressures: Numbers | None = None,
+    windkessel: Numbers | None = None,
+    density: float = 1060.0,
+    viscosity: float = 0.0035,
+    rheology: Literal["newtonian", "carreau-yasuda"] = "newtonian",
+    carreau_yasuda: Numbers | None = None,
+    tolerance: float | None = None,
+    steps: int | None = None,
+    cycles: int | None = None,
+    frames: int = 20,
+    checkpoint_seconds: float = 120.0,
+    collision: Literal["bgk", "trt", "central"] = "central",
+    walls: Literal["interpolated", "halfway"] = "interpolated",
+    time_step: float | None = None,
+    out: Path | None = None,
+    overwrite: bool = False,
+    threads: int | None = None,
+    device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
+    no_report: bool = False,
+    watts: float | None = None,
+    report: bool = False,
+    progress: Progress | None = None,
+) -> FlowResult:
+    """Solve blood flow through a vessel, for the shear stress on its wall."""
 
 class PermeabilityResult(Result):
     conditions: str

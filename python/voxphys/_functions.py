@@ -39,7 +39,7 @@ def _hint(option: Option) -> str:
     if option.takes_scan:
         hint = "Scan"
     elif option.kind == "text" and (option.reads or option.writes):
-        hint = "Path"
+        hint = "float | Path" if option.takes_number else "Path"
     elif option.kind == "text" and option.choices:
         hint = f"Literal{option.choices}"
     elif option.unit == "T":  # A threshold: a number, with or without a unit

@@ -28,6 +28,11 @@ class Option(NamedTuple):
         return self.positional and (not self.choices or self.default is None)
 
     @property
+    def takes_number(self) -> bool:
+        """Whether a number will do in place of a path."""
+        return self.reads and "|" in self.unit
+
+    @property
     def takes_scan(self) -> bool:
         return self.unit == "SCAN"
 

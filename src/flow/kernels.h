@@ -1,14 +1,14 @@
 // A time step, what happens at the borders between steps, and reading the fluid.
 
-// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). For a wall at the fraction q
-// of a link, the cut is 1 - 2q if that is positive, and the population that returns is mixed with
+// Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). For a wall at the fraction
+// q of a link, the cut is 1 - 2q if that is positive, and the population that returns is mixed with
 // the one that arrives from behind. Otherwise it is 1/(2q) - 1, and the one that leaves is mixed
 // with its opposite.
-#define MIX_ON_ARRIVAL(f, cut, Type, positive)  \
-  UNROLL for (int d = 1; d < kPorts; d += 2) {  \
-    const Type gap = (f)[d] - (f)[d + 1];       \
-    (f)[d + 1] += positive((cut)[d]) * gap;     \
-    (f)[d] -= positive((cut)[d + 1]) * gap;     \
+#define MIX_ON_ARRIVAL(f, cut, Type, positive) \
+  UNROLL for (int d = 1; d < kPorts; d += 2) { \
+    const Type gap = (f)[d] - (f)[d + 1];      \
+    (f)[d + 1] += positive((cut)[d]) * gap;    \
+    (f)[d] -= positive((cut)[d + 1]) * gap;    \
   }
 #define POSITIVE(value) ((value) > 0 ? (value) : 0)
 
@@ -38,13 +38,48 @@ KERNEL(step_cells, uint batches, STORE_PARAMETERS, struct Physics physics, GLOBA
   }
 }
 
-/// Follows a step. Openings are walls that move outward at a speed: a given one, or one that lets
-/// the sound wave which leaves meet the given pressure. Fluid that flows back in has that as its
-/// total pressure. A port's outflow is its weight times that speed, plus its shift.
+/// The outflow through each port that meets a pressure half way along its link: anti-bounce-back
+/// (Ginzburg, Verhaeghe and d'Humieres 2008). Fluid that flows back in has it as its total
+/// pressure. On its own that reflects everything, and cells ring at blood's viscosity. So only the
+/// part that moves along the normal is kept whole, and the rest is halved, which absorbs it.
+INLINE void meet_pressure(const Real* f, Real pressure, GLOBAL const Real* normal,
+                          GLOBAL const Real* weight, Real* taken) {
+  Real u[3] = {0, 0, 0};
+  EACH_AXIS {
+    const Real with = f[7 + 4 * a] - f[8 + 4 * a];
+    const Real against = f[9 + 4 * a] - f[10 + 4 * a];
+    u[a] += f[1 + 2 * a] - f[2 + 2 * a] + with + against;
+    u[b] += with - against;
+  }
+  const Real square = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
+  if (u[0] * normal[0] + u[1] * normal[1] + u[2] * normal[2] < 0) pressure -= 0.5F * square;
+  EACH_AXIS {
+    const Real axial = (pressure + 2 * u[a] * u[a] - square) * (1.0F / 3);
+    const Real planar = (pressure + u[a] * u[a] + u[b] * u[b]) * (1.0F / 6);
+    UNROLL for (int side = 0; side < 2; ++side) {
+      taken[1 + 2 * a + side] = 2 * f[1 + 2 * a + side] - axial;
+      taken[7 + 4 * a + side] = 2 * f[7 + 4 * a + side] - planar - 0.5F * u[a] * u[b];
+      taken[9 + 4 * a + side] = 2 * f[9 + 4 * a + side] - planar + 0.5F * u[a] * u[b];
+    }
+  }
+  Real along = 0;
+  Real norm = 1e-20F;
+  UNROLL for (int port = 1; port <= kPorts; ++port) {
+    const Real outward = (port <= 6 ? 1 : 2) * weight[port - 1];
+    along += outward * taken[port];
+    norm += outward * weight[port - 1];
+  }
+  UNROLL for (int port = 1; port <= kPorts; ++port) {
+    taken[port] = 0.5F * (taken[port] + weight[port - 1] * (along / norm));
+  }
+}
+
+/// Follows a step. An opening with a given flow is a wall that moves outward: a port's outflow is
+/// its weight times the speed, plus its shift.
 /// `tallies` add up each cell's outflow and mass.
 KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningCell* cells,
-       GLOBAL const Real* weights, GLOBAL const Real* shifts, GLOBAL const Real* openings, Real progress,
-       GLOBAL Real* tallies) {
+       GLOBAL const Real* weights, GLOBAL const Real* shifts, GLOBAL const Real* openings,
+       Real progress, GLOBAL Real* tallies) {
   const struct Store store = STORE;
   EACH_ITEM(i, count) {
     const struct OpeningCell own = cells[i];
@@ -52,31 +87,34 @@ KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningC
     GLOBAL Real* places[kPorts + 1];
     Real f[kPorts + 1];
     uint wall = blocks[own.cell / kBlockCells].walls;
-    Real mass = array_of(&store, 0)[own.cell];
+    Real cut[kPorts + 1];
     UNROLL for (int port = 1; port <= kPorts; ++port) {
-      Real cut;
-      places[port] = next_port(&store, own.cell, port, &wall, &cut);
+      places[port] = next_port(&store, own.cell, port, &wall, cut + port);
       f[port] = *places[port];
-      mass += f[port];
     }
-    Real speed = opening[kDriveFrom] + progress * (opening[kDriveTo] - opening[kDriveFrom]);
+    Real mass = array_of(&store, 0)[own.cell];
+    UNROLL for (int d = 1; d < kPorts; d += 2) {
+      // Undoes mix_on_leaving().
+      const Real gap = (f[d + 1] - f[d]) / (1 - POSITIVE(-cut[d]) - POSITIVE(-cut[d + 1]));
+      f[d] -= POSITIVE(-cut[d]) * gap;
+      f[d + 1] += POSITIVE(-cut[d + 1]) * gap;
+      mass += f[d] + f[d + 1];
+    }
+    const Real drive = opening[kDriveFrom] + progress * (opening[kDriveTo] - opening[kDriveFrom]);
+    GLOBAL const Real* weight = weights + (size_t)i * kPorts;
+    Real taken[kPorts + 1];
     if (opening[kByPressure] != 0) {
-      Real u = 0;
-      EACH_AXIS {
-        const Real with = f[7 + 4 * a] - f[8 + 4 * a];
-        const Real against = f[9 + 4 * a] - f[10 + 4 * a];
-        u += opening[kNormal + a] * (f[1 + 2 * a] - f[2 + 2 * a] + with + against) +
-             opening[kNormal + b] * (with - against);
+      meet_pressure(f, drive, opening + kNormal, weight, taken);
+    } else {
+      UNROLL for (int port = 1; port <= kPorts; ++port) {
+        taken[port] = weight[port - 1] * drive + shifts[(size_t)i * kPorts + port - 1];
       }
-      const Real pressure = speed - (u < 0 ? 0.5F * u * u : 0);
-      speed = u + 0.57735F * (mass - 3 * pressure);
     }
     Real outflow = 0;
     UNROLL for (int port = 1; port <= kPorts; ++port) {
-      const size_t link = (size_t)i * kPorts + port - 1;
-      const Real taken = weights[link] * speed + shifts[link];
-      if (own.ports >> port & 1) *places[port] = f[port] - taken;
-      outflow += taken;
+      if ((own.ports >> port & 1) == 0) continue;
+      *places[port] = f[port] - taken[port];
+      outflow += taken[port];
     }
     tallies[2 * i] += outflow;
     tallies[2 * i + 1] += mass;

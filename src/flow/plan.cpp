@@ -129,7 +129,8 @@ class Planner {
       }
       if (domain_.crossing) chunk.cuts.resize(chunk.walls);
       for (int lane = 0; lane < real; ++lane) {
-        if (open[lane] != ~0U) close_ports(cells[lane], first_cell + lane, open[lane], places, chunk);
+        if (open[lane] != ~0U)
+          close_ports(cells[lane], first_cell + lane, open[lane], places, chunk);
       }
       first_cell += kBlockCells;
     }
@@ -170,8 +171,8 @@ class Planner {
     const auto rank = static_cast<int>(number * ranks_ / numbers_.count());
     const std::int64_t other_port = std::ranges::find(kVelocities, back) - kVelocities.begin();
     return Joint{rank == rank_ ? -1 : rank,
-                 std::min((first_ + own) * kDirections + port, number * kDirections + other_port), 0,
-                 turns_sign};
+                 std::min((first_ + own) * kDirections + port, number * kDirections + other_port),
+                 0, turns_sign};
   }
 
   void close_ports(const Index3& cell, std::int64_t own, std::uint32_t open,
@@ -192,14 +193,16 @@ class Planner {
         bounded |= 1U << port;
       }
     }
-    // An opening reads its cells' populations as they leave, so these are not interpolated.
-    if (opening >= 0) return add_opening_cell(own, opening, crossings, chunk);
+    if (opening >= 0) add_opening_cell(own, opening, crossings, chunk);
     for (std::uint32_t left = bounded; left != 0; left &= left - 1) {
       const int port = std::countr_zero(left);
       const double fraction = std::clamp(crossings[port].fraction, 0.0, 1.0);
       const bool fluid_behind = (bounded >> opposite(port) & 1) == 0;
-      chunk.cuts[places[port]] = static_cast<float>(
-          fraction >= 0.5 ? 0.5 / fraction - 1 : fluid_behind ? 1 - 2 * fraction : 0);
+      // An opening undoes its cells' interpolation, which it cannot between two walls.
+      if (opening >= 0 && (crossings[port].opening >= 0 || !fluid_behind)) continue;
+      chunk.cuts[places[port]] = static_cast<float>(fraction >= 0.5 ? 0.5 / fraction - 1
+                                                    : fluid_behind  ? 1 - 2 * fraction
+                                                                    : 0);
     }
   }
 
@@ -226,7 +229,8 @@ class Planner {
 };
 
 Post post_of(std::vector<Joint> joints) {
-  std::ranges::sort(joints, {}, [](const Joint& joint) { return std::pair(joint.rank, joint.label); });
+  std::ranges::sort(joints, {},
+                    [](const Joint& joint) { return std::pair(joint.rank, joint.label); });
   const std::size_t local = std::ranges::count(joints, -1, &Joint::rank);
   Post post;
   for (std::size_t i = 0; i < joints.size(); ++i) {

@@ -40,6 +40,11 @@ struct Patch {
     for (const RimEdge& edge : rim) sum += edge.size() * term(edge);
     return sum / perimeter();
   }
+  Vector3 rim_centre() const {
+    Vector3 sum{};
+    for (const RimEdge& edge : rim) sum = sum + edge.size() / 2 * (edge.from + edge.to);
+    return 1 / perimeter() * sum;
+  }
   double perimeter() const {
     double sum = 0;
     for (const RimEdge& edge : rim) sum += edge.size();
@@ -101,8 +106,7 @@ class Finder {
       if (const auto opening = has_sharp_rim(patch) ? as_opening(patch) : std::nullopt) {
         take(*opening);
       } else {
-        const Vector3& centre = surface_.centre(surface_.triangles[patch.triangles[0]]);
-        ends.leaks.push_back({centre, 2 * patch.area / patch.perimeter()});
+        ends.leaks.push_back({patch.rim_centre(), 2 * patch.area / patch.perimeter()});
       }
     }
     return ends;
@@ -232,10 +236,7 @@ class Finder {
     if (patch.mean([&](const RimEdge& edge) { return dot(edge.onward, patch.normal); }) > 0) {
       opening.normal = -1 * patch.normal;
     }
-    for (int axis = 0; axis < 3; ++axis) {
-      opening.centre[axis] =
-          patch.mean([&](const RimEdge& edge) { return (edge.from[axis] + edge.to[axis]) / 2; });
-    }
+    opening.centre = patch.rim_centre();
     opening.centre = trace_outline(opening, patch.rim);
     trace_outline(opening, patch.rim);
     // The floor of a pit has the fluid in front of it. The end of a thick wall is a ring.

@@ -146,7 +146,7 @@ class TipCutter {
         level = std::min(level, height(point));
       }
     }
-    level = std::min(level, height(points[0])) - 0.1 * head;
+    level = std::min(level, height(points[0])) - 0.3 * head;
     Vector3 sum{};
     int count = 0;
     for (const std::int32_t point : points) {

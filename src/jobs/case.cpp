@@ -56,11 +56,18 @@ const Option* repeatable_input(const OptionList& options) {
   return only.names_input() && only.kind == Option::Kind::kText ? &only : nullptr;
 }
 
+bool holds_input(const Option& option, const OptionValue& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  const bool is_number =
+      text != nullptr && option.unit.find('|') != std::string::npos && parse_number(*text);
+  return option.names_input() && !is_number;
+}
+
 std::vector<std::string> input_paths(const OptionList& options) {
   std::vector<std::string> paths;
   for (const Option& option : options) {
     OptionValue value = option.get();
-    if (option.names_input()) change_texts(value, [&](auto& path) { paths.push_back(path); });
+    if (holds_input(option, value)) change_texts(value, [&](auto& path) { paths.push_back(path); });
   }
   return paths;
 }

@@ -146,7 +146,7 @@ void add_setting(Case& wanted, const OptionList& options, const Path& folder,
     if (wanted.scans.empty()) throw InputError("{} must be a path or a list of paths", key);
     return;
   }
-  if (option->names_input() || option->names_output()) {
+  if (holds_input(*option, value) || option->names_output()) {
     change_texts(value, [&](std::string& path) { path = folder / path; });
   }
   option->assign(value);

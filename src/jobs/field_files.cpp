@@ -155,12 +155,16 @@ Option field_format_option(std::string& format) {
   return named;
 }
 
+void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, MemoryOutput& memory) {
+  memory.geometry = cells.geometry;
+  for (const Field& field : fields) memory.fields.push_back(volume_of(field, cells));
+}
+
 void write_fields(const std::vector<Field>& fields, const std::string& format,
                   const FieldCells& cells, JobRun& run, const std::string& stem) {
   if (!run.gives_fields() || fields.empty()) return;
   if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
-    memory->geometry = cells.geometry;
-    for (const Field& field : fields) memory->fields.push_back(volume_of(field, cells));
+    keep_fields(fields, cells, *memory);
   }
   if (run.writes() && format == "vtu") {
     write_for_paraview(fields, cells, stem, run);

@@ -33,6 +33,9 @@ FieldCells packed_cells(const Mask& mask, const Geometry& geometry, JobRun& run)
 const std::vector<std::string>& field_formats();
 Option field_format_option(std::string& format);
 
+/// As whole volumes.
+void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, MemoryOutput& memory);
+
 /// Writes a volume such as strain_xx.nii.gz for each component, or for "vtu" all in one file with
 /// this stem. Does nothing unless the job writes.
 void write_fields(const std::vector<Field>& fields, const std::string& format,

@@ -94,7 +94,7 @@ Json settings_of(const Case& wanted) {
     if (idle.contains(option.name)) continue;
     Json& setting = settings[option.flag()];
     if (!wanted.settings.contains(option.name)) continue;
-    setting = option.names_input() ? Json(true) : result["options"][option.name];
+    setting = holds_input(option, option.get()) ? Json(true) : result["options"][option.name];
   }
   return as_stored(settings);
 }

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import vessels
 from foreign_models import compression, porous, write_parosol
 
 import voxphys
@@ -74,6 +75,11 @@ def samples(folder):
     for charges, size in ((folder / "ions.xyz", None), (block, 0.1)):
         yield voxphys.potential(charges, voxel_size=size, method="multigrid", tolerance=0.01)
     yield voxphys.potential(block, voxel_size=0.1, report=True)
+    vessel = {"units": "mm", "cell_size": 0.4, "inlet": 1, "threads": 1}
+    vessel["vessel"] = vessels.save_stl(folder / "pipe.stl", vessels.tube(1, 3, sides=12))
+    yield voxphys.flow(**vessel, inflow=0.1, steps=8, out=folder / "flow", no_report=True)
+    yield voxphys.flow(**vessel, inflow=0.1, out=folder / "flow", no_report=True, overwrite=True)
+    yield voxphys.flow(**vessel, inflow=vessels.save_waveform(folder / "a.csv", 0.1, 0.1, 0.5))
     yield voxphys.devices()
     yield voxphys.bench("stencil", size=8, quick=True, device="cpu")
     yield voxphys.bench("flow", size=8, quick=True, device="cpu")

@@ -1,0 +1,119 @@
+#include "jobs/flow.hpp"
+
+#include "jobs/flow_drive.hpp"
+#include "jobs/flow_files.hpp"
+#include "jobs/flow_report.hpp"
+
+namespace voxphys {
+namespace {
+
+WallSpread spread_of(const std::vector<float>& values, const std::vector<double>& areas) {
+  WallSpread spread{};
+  double area = 0;
+  for (std::size_t point = 0; point < values.size(); ++point) {
+    spread.mean += areas[point] * values[point];
+    spread.max = std::max<double>(spread.max, values[point]);
+    area += areas[point];
+  }
+  spread.mean /= area > 0 ? area : 1;
+  return spread;
+}
+
+void add_openings(FlowResult& result, const BloodFlow& flow) {
+  const Vessel& vessel = flow.vessel();
+  const FlowHistory& history = flow.history();
+  const bool has_means = flow.rounds() > 0 && (result.period || result.converged);
+  const std::vector<double>& reading = has_means ? history.mean : history.reading;
+  const std::size_t width = 1 + reading.size();
+  for (std::size_t at = 0; at < history.trace.size(); at += width) {
+    result.times.push_back(history.trace[at]);
+  }
+  for (std::size_t k = 0; k < vessel.openings.size(); ++k) {
+    const Opening& own = vessel.openings[k];
+    OpeningResult opening{vessel.numbers[k], k == 0,         own.radius(),
+                          own.centre,        reading[2 * k], reading[2 * k + 1]};
+    for (std::size_t at = 1 + 2 * k; at < history.trace.size(); at += width) {
+      opening.flows.push_back(history.trace[at]);
+      opening.pressures.push_back(history.trace[at + 1]);
+    }
+    result.openings.push_back(std::move(opening));
+  }
+  std::ranges::sort(result.openings, {}, &OpeningResult::number);
+  result.imbalance = imbalance(reading, flow.flow().inflow);
+}
+
+FlowResult evaluate(FlowRun& solved, const FlowOptions& options, const WallLoad& wall) {
+  const BloodFlow& flow = solved.flow();
+  const Waveform& inflow = flow.flow().inflow;
+  FlowResult result{.converged = flow.has_converged(),
+                    .outlets = outlet_condition(options.drive),
+                    .wss = spread_of(sizes_of(wall.shear), flow.gauge().areas()),
+                    .peak_speed = flow.peak_speed(),
+                    .inlet = inlet_scales(flow.vessel(), flow.flow()),
+                    .fluid_cells = flow.vessel().fluid_cells,
+                    .units = flow.units(),
+                    .steps = flow.steps(),
+                    .resumed_steps = solved.resumed_steps(),
+                    .mflups = solved.mflups()};
+  if (flow.rounds() > 0) result.estimated_error = flow.history().errors.back();
+  if (!inflow.is_steady()) {
+    result.period = inflow.period();
+    result.cycles = flow.rounds();
+  }
+  if (result.cycles > 0) {
+    const ShearIndices indices = shear_indices(flow.history().shear);
+    result.tawss = spread_of(indices.tawss, flow.gauge().areas());
+    result.osi = spread_of(indices.osi, flow.gauge().areas());
+  }
+  add_openings(result, flow);
+  return result;
+}
+
+void add_remarks(const FlowResult& result, const FlowOptions& options, JobRun& run) {
+  if (result.converged) return;
+  run.add_notes({fmt::format(
+      "{} stopped the run before the flow was {}.{}{}",
+      result.steps == options.steps ? "--steps" : "--cycles", result.period ? "periodic" : "steady",
+      result.period && result.cycles == 0 ? " No cycle is whole, so the values are the last step's."
+                                          : "",
+      run.writes() ? " With a higher limit and --overwrite it goes on from here." : "")});
+}
+
+}  // namespace
+
+FlowResult flow(const FlowOptions& options, Session& session) {
+  FlowOptions given = options;
+  JobRun run("flow", describe(given), options.run, session);
+  check(options);
+  const VesselModel model = read_vessel(options.vessel, options.run.out, run);
+  const FlowCase flow_case = case_of(options, model, run);
+  given.vessel.cell_size = model.vessel.cell_size();
+  run.amend_options(describe(given));
+  reserve_flow_files(options, run);
+
+  FlowRun solved(model.vessel, flow_case, options, run);
+  solved.solve();
+  BloodFlow& blood = solved.flow();
+  const bool reports = run.reports();
+  FlowFrame frame = run.gives_fields() || reports ? frame_of(blood, run.ranks())
+                                                  : FlowFrame{blood.time(), {}, blood.wall_load()};
+  FlowResult result = evaluate(solved, options, frame.wall);
+  add_remarks(result, options, run);
+  if (run.ranks().is_root()) {
+    const FlowFrame shown = write_flow_files(result, model, solved, std::move(frame), options, run);
+    run.end_stage("write");
+    if (reports) write_flow_report(result, blood, shown, run);
+  }
+  run.finish(result);
+  solved.finish();
+  return result;
+}
+
+Command flow_command() {
+  return {
+      "flow", "Solve blood flow through a vessel, for the shear stress on its wall",
+      "voxphys flow aneurysm.stl --units mm --cell-size 0.15 --inlet 1 --inflow 4 --out results",
+      job_of<FlowOptions>(flow)};
+}
+
+}  // namespace voxphys
