@@ -20,3 +20,5 @@ target_compile_definitions(test_fuzz PRIVATE
 
 # It stands in for NVIDIA's libraries.
 set_target_properties(test_perf PROPERTIES ENABLE_EXPORTS ON)
+target_compile_definitions(test_codec PRIVATE
+  VOXPHYS_CODEC_STREAMS="${CMAKE_CURRENT_SOURCE_DIR}/codec/streams")

@@ -61,8 +61,9 @@ class Contexts {
         stride_(level_.start.rows().stride),
         inverse_step_((1 << 24) / level_.step) {}
 
-  /// `split` holds the nodes of this size that have landmarks, of which it reads the earlier ones.
-  std::array<int, 5> node(int size, int x, int y, const NodeMap& split) const;
+  /// `split` marks the nodes of this size that have landmarks, from the row `top` on. It reads the
+  /// earlier ones.
+  std::array<int, 5> node(int size, int x, int y, const NodeMap& split, int top) const;
 
   Site site(int x, int y) const {
     const int above = std::max(y - 1, 0);
@@ -150,8 +151,9 @@ class Contexts {
   int inverse_step_;
 };
 
-inline std::array<int, 5> Contexts::node(int size, int x, int y, const NodeMap& split) const {
-  const auto has = [&](int dx, int dy) { return split.at(x + dx, y + dy) != 0 ? 1 : 0; };
+inline std::array<int, 5> Contexts::node(int size, int x, int y, const NodeMap& split,
+                                         int top) const {
+  const auto has = [&](int dx, int dy) { return split.at(x + dx, y - top + dy) != 0 ? 1 : 0; };
   const int siblings = ((x & 1) & has(-1, 0)) | ((y & 1) & (has(0, -1) | has(1 - 2 * (x & 1), -1)));
   int parents = 0;
   if (size == 0) {

@@ -4,6 +4,40 @@
 
 namespace voxphys::codec {
 
+namespace {
+
+/// Each band's bytes but the last's follow their count, in four bytes.
+std::vector<BitReader> split_bands(std::string_view payload, int bands) {
+  std::vector<BitReader> readers;
+  while (std::ssize(readers) + 1 < bands) {
+    std::size_t size = 0;
+    for (const char byte : payload.substr(0, 4)) size = size << 8 | static_cast<std::uint8_t>(byte);
+    if (4 + size > payload.size()) throw InputError("a band lies outside its frame");
+    readers.emplace_back(payload.substr(4, size));
+    payload.remove_prefix(4 + size);
+  }
+  readers.emplace_back(payload);
+  return readers;
+}
+
+}  // namespace
+
+int bands_of(const FrameFormat& format) {
+  return static_cast<int>(std::min<std::int64_t>(1 + format.pixels() / 600000, 16));
+}
+
+std::string join_bands(std::span<BitWriter> writers) {
+  std::string payload;
+  for (BitWriter& writer : writers) {
+    const std::string bytes = writer.finish();
+    for (int shift = 24; shift >= 0 && &writer != &writers.back(); shift -= 8) {
+      payload += static_cast<char>(bytes.size() >> shift);
+    }
+    payload += bytes;
+  }
+  return payload;
+}
+
 FramePictures::FramePictures(const FrameFormat& format, const Kernels& kernels)
     : format_(format), kernels_(kernels), planes_(planes_for(format)) {
   if (format.is_rgb() || format.channels == Channels::kYuv420) {
@@ -51,7 +85,8 @@ FrameDecoder::FrameDecoder(const StreamHeader& header, const KernelOptions& opti
       monitor_(options.monitor),
       kernels_(options),
       pictures_(format_, kernels_),
-      motion_(format_.width, format_.height) {
+      motion_(format_.width, format_.height),
+      models_(bands_of(format_)) {
   for (int i = 0; i <= format_.shift_x(1); ++i) {
     pyramids_.emplace_back(format_.width_of(i), format_.height_of(i), header.diffusion, kernels_,
                            false);
@@ -70,10 +105,11 @@ double FrameDecoder::memory_bytes(const StreamHeader& header) {
 }
 
 void FrameDecoder::decode(std::string_view payload, std::span<std::byte> frame) {
-  BitReader reader(payload);
+  std::vector<BitReader> readers = split_bands(payload, bands_of(format_));
+  BitReader& reader = readers[0];
   const bool is_key = code_plain(reader, 0, 1) == 1;
   if (is_key) {
-    models_ = {};
+    models_ = Models(bands_of(format_));
     pictures_.start_key_frame();
   } else {
     if (!has_reference_) throw InputError("the first frame is no key frame");
@@ -87,13 +123,13 @@ void FrameDecoder::decode(std::string_view payload, std::span<std::byte> frame) 
     for (int level = static_cast<int>(pyramid.levels().size()) - 1; level >= 0; --level) {
       if (monitor_ != nullptr && level == 0) monitor_->check();
       pyramid.prepare(level);
-      code_landmarks(reader, models_.of(plane, is_key), pyramid, level);
-      if (reader.overran()) throw InputError("a frame ends too early");
+      code_landmarks(std::span(readers), models_.of(plane, is_key), pyramid, level);
       pyramid.solve(level);
     }
     pictures_.finish(plane, pyramid.levels()[0].solution);
   }
-  if (!reader.ended()) throw InputError("a frame has bytes to spare");
+  if (!std::ranges::all_of(readers, &BitReader::ended))
+    throw InputError("a frame has the wrong length");
   has_reference_ = true;
   pictures_.to_samples(frame);
 }

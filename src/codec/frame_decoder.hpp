@@ -8,12 +8,22 @@
 
 namespace voxphys::codec {
 
+/// A large frame is coded in bands of rows, each with bytes and models of its own, so that threads
+/// can read them side by side.
+int bands_of(const FrameFormat& format);
+std::string join_bands(std::span<BitWriter> writers);
+
 /// What the entropy coder has learnt since the last key frame.
 struct Models {
-  /// The first plane has a model, and the others share one. Key frames have their own two.
-  Model& of(int plane, bool is_key) { return planes[(is_key ? 0 : 2) + std::min(plane, 1)]; }
+  explicit Models(int bands) { planes.fill(std::vector(bands, initial_model())); }
 
-  std::array<Model, 4> planes{initial_model(), initial_model(), initial_model(), initial_model()};
+  /// For each band. The first plane has a model, and the others share one. Key frames have their
+  /// own two.
+  std::span<Model> of(int plane, bool is_key) {
+    return planes[(is_key ? 0 : 2) + std::min(plane, 1)];
+  }
+
+  std::array<std::vector<Model>, 4> planes;
   MotionModel motion{};
 };
 

@@ -12,6 +12,9 @@ using Kind = FrameGoal::Kind;
 /// At this a bit is worth more than any landmark.
 constexpr double kCoarsest = 1e9;
 
+/// Prediction has failed if it leaves this share of a frame's roughness.
+constexpr double kCutRoughness = 0.85;
+
 /// The logarithm of the result over its limit.
 double excess_of(const CodedFrame& coded, const FrameGoal& goal) {
   const double found =
@@ -31,14 +34,17 @@ bool is_better(const CodedFrame& a, const CodedFrame& b, const FrameGoal& goal) 
   return a.payload.size() < b.payload.size();
 }
 
-/// The sum over the plane of differences between pixels `apart` along the diagonal.
-double roughness(const Plane& plane, int apart) {
-  return static_cast<double>(parallel_sum(std::max(plane.height() - apart, 0) / 4, [&](int i) {
-    const int *const upper = plane.row(4 * i), *const lower = plane.row(4 * i + apart) + apart;
-    std::int64_t sum = 0;
-    for (int x = 0; x + apart < plane.width(); ++x) sum += std::abs(upper[x] - lower[x]);
-    return sum;
-  }));
+/// The sum of differences between neighbours, on a copy that is too coarse to show noise.
+double roughness(const Kernels& kernels, const Plane& plane) {
+  const Plane coarse = halved(kernels, halved(kernels, plane));
+  double sum = 0;
+  for (int y = 0; y + 1 < coarse.height(); ++y) {
+    const int *const upper = coarse.row(y), *const lower = coarse.row(y + 1);
+    for (int x = 0; x < coarse.width(); ++x) {
+      sum += std::abs(upper[x] - upper[x + 1]) + std::abs(upper[x] - lower[x]);
+    }
+  }
+  return sum;
 }
 
 }  // namespace
@@ -82,11 +88,12 @@ bool FrameEncoder::start(std::span<const std::byte> frame, bool is_key, double c
     const double lambda = 0.6 * std::min<double>(coarseness, kLimit);
     search_motion(kernels_, wanted_[0], decoder_.planes()[0], static_cast<float>(lambda), motion_);
     pictures_.start_predicted_frame(decoder_.planes(), motion_);
-    const double own = roughness(wanted_[0], 4);
+    const double own = roughness(kernels_, wanted_[0]);
     for (int i = 0; i < format_.planes(); ++i) {
       combine(kernels_, wanted_[i].rows(), -1, pictures_.prediction(i), wanted_[i].rows());
     }
-    if (roughness(wanted_[0], 4) > own) return start(frame, true, coarseness);
+    if (roughness(kernels_, wanted_[0]) > kCutRoughness * own)
+      return start(frame, true, coarseness);
   } else {
     pictures_.start_key_frame();
   }
@@ -94,16 +101,17 @@ bool FrameEncoder::start(std::span<const std::byte> frame, bool is_key, double c
 }
 
 void FrameEncoder::forget_landmarks() {
-  Models models = is_key_ ? Models{} : decoder_.models();
+  Models models = is_key_ ? Models(bands_of(format_)) : decoder_.models();
   for (int i = 0; i < format_.planes(); ++i) {
-    encoders_[i].start(wanted_[i].rows(), models.of(i, is_key_));
+    encoders_[i].start(wanted_[i].rows(), models.of(i, is_key_).back());
   }
 }
 
 CodedFrame FrameEncoder::pass(double step_coarseness, double coarseness) {
   CodedFrame coded{.coarseness = coarseness};
-  Models models = is_key_ ? Models{} : decoder_.models();
-  BitWriter writer;
+  Models models = is_key_ ? Models(bands_of(format_)) : decoder_.models();
+  std::vector<BitWriter> writers(bands_of(format_));
+  BitWriter& writer = writers[0];
   code_plain(writer, is_key_ ? 1 : 0, 1);
   if (!is_key_) code_motion(writer, models.motion, motion_);
   for (int i = 0; i < format_.planes(); ++i) {
@@ -112,12 +120,12 @@ CodedFrame FrameEncoder::pass(double step_coarseness, double coarseness) {
         writer,
         PlaneSettings{encoders_[i].step_for(step_coarseness / std::sqrt(weight)), contrast_});
     pyramids_[i].set_guide(pictures_.guide(i));
-    encoders_[i].pass(settings, coarseness * coarseness / weight, writer, models.of(i, is_key_),
+    encoders_[i].pass(settings, coarseness * coarseness / weight, writers, models.of(i, is_key_),
                       monitor_);
     pictures_.finish(i, pyramids_[i].levels()[0].solution);
     for (const Level& level : pyramids_[i].levels()) coded.landmarks += level.landmarks.count();
   }
-  coded.payload = writer.finish();
+  coded.payload = join_bands(writers);
   pictures_.to_samples(decoded_);
   coded.error = squared_error(format_, frame_, decoded_, 0, measured_planes(format_));
   return coded;
@@ -131,7 +139,8 @@ CodedFrame FrameEncoder::probe(const FrameGoal& goal) {
   for (int turn = 0;; ++turn) {
     forget_landmarks();
     CodedFrame coded = pass(coarseness, coarseness);
-    const double change = (wanted - excess_of(coded, goal)) / typical_slope(goal);
+    const double change =
+        coded.error == 0 ? 1 : (wanted - excess_of(coded, goal)) / typical_slope(goal);
     (change > 0 ? low : high) = coarseness;
     if (std::abs(change) < 0.15 || high < 1.2 * low || turn == 12) return coded;
     coarseness *= std::exp(std::clamp(change * (1 + turn / 2.0), -3.0, 3.0));
@@ -170,26 +179,39 @@ CodedFrame FrameEncoder::fit(const FrameGoal& goal, int passes) {
     for (int i = 1; i < passes; ++i) pass(coarseness, coarseness);
     return pass(coarseness, coarseness);
   }
-  // The landmarks settle only under a fixed step, so later passes change just the price of a bit.
-  constexpr double kClearance = 0.002;
-  constexpr int kMostExtraPasses = 24;
-  CodedFrame last = probe(goal);
+  CodedFrame coded = probe(goal);
   if (chooses_contrast) {
-    choose_contrast(last.coarseness);
-    last = probe({last.coarseness, goal.kind, goal.limit});
+    choose_contrast(coded.coarseness);
+    coded = probe({coded.coarseness, goal.kind, goal.limit});
   }
+  coded = approach(goal, coded, passes);
+  // Where that went astray, as it can in a frame of a few pixels, fresh starts force the goal.
+  const double factor = goal.kind == Kind::kBytes ? 1.5 : 1 / 1.5;
+  for (double coarseness = coded.coarseness * factor;
+       excess_of(coded, goal) > 0 && coarseness > finest() && coarseness < kCoarsest;
+       coarseness *= factor) {
+    CodedFrame other = fit({coarseness}, std::min(passes, 3));
+    if (is_better(other, coded, goal)) coded = std::move(other);
+  }
+  return coded;
+}
+
+CodedFrame FrameEncoder::approach(const FrameGoal& goal, CodedFrame last, int passes) {
+  constexpr double kClearance = 0.002;
+  constexpr int kMostExtraPasses = 12;
   CodedFrame best = last;
   double step = last.coarseness;
   for (int i = 1; i < passes + kMostExtraPasses; ++i) {
     const double excess = excess_of(last, goal) + kClearance;
     const double best_excess = excess_of(best, goal);
-    const bool is_near = best_excess > -0.02 || i >= passes + 4;
-    if (best_excess <= 0 && (best.error == 0 || (i >= passes && is_near))) break;
+    const bool is_done = i >= passes && best_excess > -0.015 * (1 + i - passes);
+    if (best_excess <= 0 && (best.error == 0 || is_done)) break;
     double change = i < 3 && passes > 3 ? 0 : -excess / typical_slope(goal);
-    if (i >= passes) change *= 1 + 0.5 * (i - passes);
+    if (i >= passes && excess > 0) change *= 1 + 0.5 * (i - passes);
     const double coarseness =
         std::clamp(last.coarseness * std::exp(std::clamp(change, -1.0, 1.0)), finest(), kCoarsest);
-    const double tolerated = 2 * i < passes ? 0.1 : 0.4;
+    // The landmarks settle only under a fixed step, so later passes change just the price of a bit.
+    const double tolerated = 2 * i < passes || std::abs(excess) > 0.2 ? 0.1 : 0.4;
     if (std::abs(std::log(coarseness / step)) > tolerated) step = coarseness;
     last = pass(step, coarseness);
     if (is_better(last, best, goal)) best = last;

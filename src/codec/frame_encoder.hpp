@@ -46,6 +46,8 @@ class FrameEncoder {
   CodedFrame pass(double step_coarseness, double coarseness);
   /// Finds a coarseness at which passes from scratch will end near the limit.
   CodedFrame probe(const FrameGoal& goal);
+  /// Goes on from the last pass, and steers the coarseness to the limit.
+  CodedFrame approach(const FrameGoal& goal, CodedFrame last, int passes);
   /// Raises it while that pays, as it does for smooth fields.
   void choose_contrast(double coarseness);
   double finest() const;

@@ -15,9 +15,10 @@ int coded_step(double step);
 template <class Coder>
 PlaneSettings code_settings(Coder& coder, const PlaneSettings& settings);
 
-/// The level must be prepared. A reader replaces its landmarks, and throws an InputError for a
-/// value that is too large.
+/// The level must be prepared. It is cut into a band of rows for each coder and model, and they run
+/// side by side. Readers replace its landmarks, and throw an InputError for bytes that no writer
+/// gave.
 template <class Coder>
-void code_landmarks(Coder& coder, Model& model, Pyramid& pyramid, int level);
+void code_landmarks(std::span<Coder> coders, std::span<Model> models, Pyramid& pyramid, int level);
 
 }  // namespace voxphys::codec

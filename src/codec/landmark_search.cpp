@@ -26,7 +26,7 @@ float bits_of(int log_odds) {
     for (std::size_t i = 0; i < bits.size(); ++i) bits[i] = 16 - std::log2(float(kChances[i]));
     return bits;
   }();
-  return kBits[std::clamp(log_odds >> 11, -kOddsSteps, kOddsSteps) + kOddsSteps];
+  return kBits[odds_step(log_odds)];
 }
 
 /// Estimates what a landmark adds to the stream.
@@ -69,13 +69,8 @@ class Prices {
   }
 
  private:
-  int weight(int context) const { return model_[context].log_odds; }
-  template <std::size_t kCount>
-  int sum(const std::array<int, kCount>& contexts) const {
-    int total = 0;
-    for (const int context : contexts) total += weight(context);
-    return total;
-  }
+  int weight(int context) const { return static_cast<int>(model_[context].log_odds); }
+  int sum(const auto& contexts) const { return log_odds_of(model_.data(), contexts); }
 
   Contexts contexts_;
   const Landmarks& landmarks_;
@@ -157,7 +152,7 @@ class TileSearch {
   }
 
   /// Replaces `best` if a landmark at this empty pixel gains more.
-  void consider(int x, int y, Choice& best) {
+  [[gnu::flatten]] void consider(int x, int y, Choice& best) {
     const Response& shape = response(x, y);
     float sum = 0;
     kernels_.correlate(&shape, error_.row(y) + x, error_.rows().stride, &sum);

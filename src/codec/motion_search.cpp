@@ -92,12 +92,6 @@ void improve(const Kernels& kernels, Rows wanted, Rows reference, float lambda, 
   }
 }
 
-Plane halved(const Kernels& kernels, const Plane& plane) {
-  Plane half((plane.width() + 1) / 2, (plane.height() + 1) / 2);
-  on_rows(half.rows(), kernels.halve, plane.rows(), half.rows());
-  return half;
-}
-
 /// Sets the field to twice the motion between the halved planes.
 void guess(const Kernels& kernels, const Plane& wanted, const Plane& reference, float lambda,
            MotionField& field) {

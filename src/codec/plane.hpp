@@ -53,6 +53,13 @@ void on_rows(const Rows& plane, const Kernel& kernel, Values... values) {
   });
 }
 
+/// The mean of each 2 x 2 pixels.
+inline Plane halved(const Kernels& kernels, const Plane& plane) {
+  Plane half((plane.width() + 1) / 2, (plane.height() + 1) / 2);
+  on_rows(half.rows(), kernels.halve, plane.rows(), half.rows());
+  return half;
+}
+
 /// out = a + sign * b
 inline void combine(const Kernels& kernels, Rows a, int sign, Rows b, Rows out) {
   on_rows(out, kernels.combine, a, sign, b, -kLimit, kLimit, out);

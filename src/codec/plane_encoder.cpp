@@ -73,8 +73,8 @@ int PlaneEncoder::step_for(double coarseness) const {
   return coded_step(tuning_of(pyramid_.diffusion()).step * coarseness);
 }
 
-void PlaneEncoder::pass(const PlaneSettings& settings, double lambda, BitWriter& writer,
-                        Model& model, Monitor& monitor) {
+void PlaneEncoder::pass(const PlaneSettings& settings, double lambda, std::span<BitWriter> writers,
+                        std::span<Model> models, Monitor& monitor) {
   const Tuning& tuning = tuning_of(pyramid_.diffusion());
   if (!first_) spread_error();
   std::vector<Level>& levels = pyramid_.levels();
@@ -98,8 +98,8 @@ void PlaneEncoder::pass(const PlaneSettings& settings, double lambda, BitWriter&
     search_landmarks(pyramid_, i, {lambda * thrift / std::pow(4, i), side, prices_[i]},
                      work.current_error, work.promise);
     pyramid_.solve(i);
-    code_landmarks(writer, model, pyramid_, i);
-    prices_[i] = model;
+    code_landmarks(writers, models, pyramid_, i);
+    prices_[i] = models.back();
   }
   first_ = false;
 }

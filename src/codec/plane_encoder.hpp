@@ -15,8 +15,8 @@ class PlaneEncoder {
   int step_for(double coarseness) const;
   /// Improves the landmarks from the coarsest level to the finest, and writes them. `lambda` is the
   /// squared error that a bit is worth. It leaves the pyramid as a decoder will have it.
-  void pass(const PlaneSettings& settings, double lambda, BitWriter& writer, Model& model,
-            Monitor& monitor);
+  void pass(const PlaneSettings& settings, double lambda, std::span<BitWriter> writers,
+            std::span<Model> models, Monitor& monitor);
 
  private:
   struct Work {

@@ -80,11 +80,21 @@ class BitReader : Interval {
 
 /// One context's vote for a 1.
 struct Weight {
-  /// In 1/65536 of a doubling of the odds.
-  std::int32_t log_odds = 0;
-  /// The sum of p (1 - p) over its uses, in 1/4096. It learns more slowly as this grows.
-  std::uint32_t evidence = 1 << 14;
+  /// In 1/65536 of a doubling of the odds. It wraps around, which only a made-up stream can see.
+  std::uint32_t log_odds = 0;
+  /// An estimate of the sum of p (1 - p) over its uses, in 1/64, and that number's length in bits.
+  /// The weight learns more slowly as they grow.
+  std::uint16_t evidence = 256;
+  std::uint16_t evidence_bits = 9;
 };
+
+template <std::size_t kCount>
+int log_odds_of(const Weight* weights, const std::array<int, kCount>& contexts) {
+  std::uint32_t sum = 0;
+#pragma GCC unroll 8
+  for (const int context : contexts) sum += weights[context].log_odds;
+  return static_cast<int>(sum);
+}
 
 /// Odds of up to 2^12 either way, in steps of 2^(1/32).
 constexpr int kOddsSteps = 12 * 32;
@@ -100,25 +110,32 @@ constexpr auto kChances = [] {
   return chances;
 }();
 
+/// The place of these odds in kChances.
+inline int odds_step(int log_odds) {
+  return std::clamp(log_odds >> 11, -kOddsSteps, kOddsSteps) + kOddsSteps;
+}
+
 /// Codes a bit with the sum of the weights at `contexts`, and moves each by a step of Newton's
-/// method for logistic regression.
+/// method for logistic regression. Only the less likely bit adds evidence, which spares most calls
+/// that work.
 template <class Coder, std::size_t kCount>
-bool code_bit(Coder& coder, bool bit, Weight* weights, const std::array<int, kCount>& contexts) {
-  constexpr std::uint32_t kMostEvidence = 1 << 20;
-  constexpr int kMostLogOdds = 1 << 21;
-  int sum = 0;
-#pragma GCC unroll 8
-  for (const int context : contexts) sum += weights[context].log_odds;
-  const int chance = kChances[std::clamp(sum >> 11, -kOddsSteps, kOddsSteps) + kOddsSteps];
+[[gnu::always_inline]] inline bool code_bit(Coder& coder, bool bit, Weight* weights,
+                                            const std::array<int, kCount>& contexts) {
+  constexpr int kMostEvidence = 1 << 14;
+  const int chance = kChances[odds_step(log_odds_of(weights, contexts))];
   bit = coder.code(bit, chance);
-  const int miss = ((bit ? 65536 : 0) - chance) * 8192;
-  const std::uint32_t evidence = chance * (65536 - chance) >> 20;
+  const int miss = (bit ? 65536 : 0) - chance;
+  if (std::abs(miss) > 32768) {
+#pragma GCC unroll 8
+    for (const int context : contexts) {
+      Weight& weight = weights[context];
+      weight.evidence = std::min(weight.evidence + (std::abs(miss) >> 10), kMostEvidence);
+      weight.evidence_bits += weight.evidence >> weight.evidence_bits;
+    }
+  }
 #pragma GCC unroll 8
   for (const int context : contexts) {
-    Weight& weight = weights[context];
-    weight.evidence = std::min(weight.evidence + evidence, kMostEvidence);
-    weight.log_odds = std::clamp(weight.log_odds + (miss >> std::bit_width(weight.evidence)),
-                                 -kMostLogOdds, kMostLogOdds);
+    weights[context].log_odds += miss * 128 >> weights[context].evidence_bits;
   }
   return bit;
 }

@@ -8,6 +8,7 @@ import charge_files
 import decks
 import nibabel
 import numpy as np
+import pictures
 import scans
 from PIL import Image
 
@@ -73,6 +74,9 @@ def write_seeds(corpus):
         place("nrrd", f"{i}").write_text(f"{NRRD}{extra}\nline\n0123456789")
     for target, text in charge_files.samples().items():
         place(target, "sample").write_text(text)
+    for stream in (Path(__file__).parents[1] / "codec" / "streams").iterdir():
+        place("codec", stream.name).write_bytes(stream.read_bytes())
+    place("y4m", "deep").write_bytes(pictures.y4m(pictures.clip(5, 3, 2, "422", 10), "C422p10"))
     place("metaimage", "synonyms").write_text(METAIMAGE)
     place("inp", "assembly").write_text(decks.ASSEMBLY.format(mesh=decks.Box("DC3D8", 1).mesh()))
     for kind in decks.KINDS:

@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 
+#include "../codec/streams.hpp"
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
 #include "io/inp.hpp"
@@ -19,6 +20,7 @@
 #include "io/skyscan_log.hpp"
 #include "io/text_grid.hpp"
 #include "io/tiff_description.hpp"
+#include "io/y4m.hpp"
 
 namespace voxphys::fuzz {
 
@@ -103,15 +105,38 @@ inline void deck(std::string_view bytes, const Path& path) {
   }
 }
 
+inline void codec_stream(std::string_view bytes, const Path& /*path*/) {
+  codec::decode_all(codec::resealed(std::string(bytes)), {}, 1 << 14);
+}
+
+inline void y4m(std::string_view bytes, const Path& path) {
+  std::ofstream(path, std::ios::binary) << bytes;
+  Monitor silent;
+  InputPipe input(path, silent);
+  const auto source = open_y4m(input);
+  codec::check_format(source->format());
+  if (source->format().pixels() > 1 << 20) return;
+  for (std::vector<std::byte> frame(source->format().bytes()); source->read(frame);) {
+  }
+}
+
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
-      {"aim", reader(open_aim)},        {"cube", charges(read_cube)},
-      {"opendx", charges(read_opendx)}, {"pqr", charges(read_pqr)},
-      {"xyz", charges(read_xyz)},       {"bmp", reader(open_bmp)},
-      {"descriptions", descriptions},   {"isq", reader(open_isq)},
-      {"nifti", reader(open_nifti)},    {"metaimage", reader(open_metaimage)},
-      {"nrrd", reader(open_nrrd)},      {"matrix_market", matrix_market},
-{"inp", deck},
+      {"aim", reader(open_aim)},
+      {"cube", charges(read_cube)},
+      {"opendx", charges(read_opendx)},
+      {"pqr", charges(read_pqr)},
+      {"xyz", charges(read_xyz)},
+      {"bmp", reader(open_bmp)},
+      {"descriptions", descriptions},
+      {"isq", reader(open_isq)},
+      {"nifti", reader(open_nifti)},
+      {"metaimage", reader(open_metaimage)},
+      {"nrrd", reader(open_nrrd)},
+      {"matrix_market", matrix_market},
+      {"inp", deck},
+      {"codec", codec_stream},
+      {"y4m", y4m},
   };
   try {
     kTargets.at(name)(bytes, scratch);

@@ -28,3 +28,10 @@ include(${src}/device/program.cmake)
 include(${src}/bone/layer.cmake)
 include(${src}/linalg/programs.cmake)
 include(${src}/flow/layer.cmake)
+
+file(GLOB codec ${src}/codec/*.cpp)
+list(FILTER codec EXCLUDE REGEX "/(strip|inpaint)[a-z_]*.cpp$")
+target_sources(voxphys PRIVATE ${codec} crc.cpp ../codec/streams_test.cpp)
+include(${src}/codec/layer.cmake)
+set_source_files_properties(../codec/streams_test.cpp PROPERTIES
+  COMPILE_DEFINITIONS VOXPHYS_CODEC_STREAMS="${src}/../tests/codec/streams")

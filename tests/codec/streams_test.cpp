@@ -1,0 +1,53 @@
+#include <fstream>
+#include <random>
+
+#include "targets.hpp"
+
+namespace voxphys::codec {
+namespace {
+
+std::string kept_stream(Diffusion diffusion) {
+  std::ifstream file(std::string(VOXPHYS_CODEC_STREAMS "/") +
+                     kDiffusionNames[static_cast<int>(diffusion)] + ".pde");
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+// If this fails, the format has changed, and streams that users keep will decode wrongly.
+TEST(Codec, KeptStreamsDecodeToTheSamePicturesEverywhere) {
+  constexpr std::array<std::uint32_t, 3> kChecksums{0x2e054d3f, 0x09788b93, 0x9592c9f6};
+  on_every_instruction_set([&](const KernelOptions& options) {
+    for (const Diffusion diffusion : kDiffusions) {
+      EXPECT_EQ(decode_all(kept_stream(diffusion), options).checksum,
+                kChecksums[static_cast<int>(diffusion)]);
+    }
+  });
+}
+
+TEST(Codec, EveryCutAndEveryChangedByteIsFound) {
+  const std::string stream = kept_stream(Diffusion::kHomogeneous);
+  for (std::size_t i = 0; i < stream.size(); ++i) {
+    std::string changed = stream;
+    changed[i] = static_cast<char>(changed[i] ^ 1 << i % 8);
+    EXPECT_THROW(decode_all(changed), InputError) << i;
+    EXPECT_THROW(decode_all(stream.substr(0, i)), InputError) << i;
+  }
+}
+
+TEST(Codec, DamageUnderRightChecksumsIsRefused) {
+  std::minstd_rand random(1);
+  int refused = 0;
+  for (int i = 0; i < 600; ++i) {
+    std::string stream = kept_stream(kDiffusions[i % 3]);
+    stream[random() % stream.size()] = static_cast<char>(random());
+    try {
+      decode_all(resealed(stream));
+    } catch (const InputError&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 500);
+  EXPECT_EQ(resealed(kept_stream(kDiffusions[0])), kept_stream(kDiffusions[0]));
+}
+
+}  // namespace
+}  // namespace voxphys::codec
