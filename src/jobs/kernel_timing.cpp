@@ -37,9 +37,9 @@ CsrMatrix<Real> matrix_of(const SparsePattern& pattern, Monitor& monitor) {
   const auto each_row = [&](const auto& visit) {
     constexpr Index kRun = 16384;
     run_tasks(parts_of(pattern.rows, kRun), true, &monitor, [&](Index run) {
-      const SparsePattern own = pattern;
-      for (Index row = run * kRun; row < std::min((run + 1) * kRun, own.rows); ++row) {
-        visit(row, own.row(row));
+      const auto own_row = pattern.row;  // NOLINT(performance-*): it has a buffer
+      for (Index row = run * kRun; row < std::min((run + 1) * kRun, pattern.rows); ++row) {
+        visit(row, own_row(row));
       }
     });
   };

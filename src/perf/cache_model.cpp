@@ -165,12 +165,12 @@ Prediction sparse(const Costs& costs, const KernelTask& task) {
   return prediction;
 }
 
-/// A queue of planes, for a band of rows, fills a core's cache. Rows are cut until a band has four.
-/// Each step carries two rows over to the next band, and covers a rim around a core's part.
+/// A queue of planes, for a band of rows, fills a core's cache. Rows are cut until a band has
+/// eight. Each step carries two rows over to the next band, and covers a rim around a core's part.
 Prediction stencil_trip(const Costs& costs, double n, double skew) {
   const double side = n + 2;
   const double queue_points = 0.75 * costs.own_cache / (2 * skew + 1) / costs.real;
-  const double across = std::ceil(side / std::max(queue_points / 7, 32.0));
+  const double across = std::ceil(side / std::max(queue_points / 11, 32.0));
   const double band = 4 * std::max(std::floor((queue_points * across / side - 3) / 4), 1.0);
   const double carried = band < side ? 4 * (skew - 1) / band : 0;
   const double active = std::clamp(std::floor(side * side * side / 16384), 1.0, costs.cores);

@@ -136,6 +136,7 @@ void draw_labels(Picture& picture, const Series& series, const Ruler& x, const R
   constexpr double kLine = 30;
   // The middle of each, and half of its width.
   std::vector<std::pair<Spot, double>> taken;
+  taken.reserve(2 * series.labels.size());
   for (std::size_t i = 0; i < series.labels.size(); ++i) {
     taken.emplace_back(Spot{x.pixel(series.x[i]), y.pixel(series.y[i])}, 12);
   }
