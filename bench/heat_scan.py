@@ -49,7 +49,7 @@ def pyamg_conductivity(voxels: NDArray[np.uint8]) -> None:
     """The same equations, without the time that their assembly takes."""
     sys.path.insert(0, str(ROOT / "tests" / "cli"))
     import pyamg
-    from thermal_twin import conduction
+    from thermal_twin import conduction  # type: ignore[import-not-found]
 
     matrix = conduction(voxels.astype(float), (1e3,) * 3)
     heights = np.repeat(np.linspace(1, 0, len(voxels) + 1), (len(voxels) + 1) ** 2)
@@ -112,11 +112,10 @@ def numpy_step_seconds(size: int) -> float:
 def ablation(folder: Path, arguments: argparse.Namespace) -> None:
     """Pennes's closed form in a cube of 60 mm, which gives 49.7026 C."""
     size = arguments.size
-    run = voxphys(
-        "heat", save(folder, np.ones((size,) * 3, np.uint8)), "--voxel-size", 60 / size, *TISSUE, *BLOOD,
-        "--source", f"per_volume=2e6 x=30 y=30 z=30 sigma={8**0.5}", "--initial", 37, "--duration", 150,
-        "--frames", 0,
-    )  # fmt: skip
+    scan = [save(folder, np.ones((size,) * 3, np.uint8)), "--voxel-size", 60 / size]
+    source = ["--source", f"per_volume=2e6 x=30 y=30 z=30 sigma={8**0.5}"]
+    course = ["--initial", 37, "--duration", 150, "--frames", 0]
+    run = voxphys("heat", *scan, *TISSUE, *BLOOD, *source, *course)
     result = run.result
     steps = result["time_steps"]
     rate = steps * result["nodes"] / result["stage_seconds"]["solve"] / 1e9
@@ -130,7 +129,7 @@ def main() -> None:
     cases = {"effective": effective, "ablation": ablation}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=list(cases), help=", ".join(cases))
-    parser.add_argument("--size", type=int, default=200)
+    parser.add_argument("--size", type=int, default=128)
     parser.add_argument("--taufactor", metavar="PYTHON", help="a Python that has TauFactor")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()

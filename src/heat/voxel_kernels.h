@@ -12,7 +12,11 @@ INLINE Real without_dust(Real rise) {
 /// An explicit step in place. A gain is 1 over a node's heat capacity, and 0 where it is held.
 KERNEL(step_tiles, LEVEL_PARAMETERS, STEP_PARAMETERS) {
   START_WORK(w);
+#ifdef PACKED_TILES
+  multiply_cells(&w, &element, rises, gains, load);
+#else
   multiply_cells(&w, &element, rises, gains);
+#endif
   EACH_LANE(node, w.begin.node, w.end.node, ) {
     const Real inflow = factor * load[node] - node_product(&w, node);
     rises[node] = without_dust(node_input(&w, rises, node) + dt * gains[node] * inflow);
@@ -84,16 +88,21 @@ KERNEL(find_extremes, uint count, GLOBAL const Real* x, Real factor, GLOBAL cons
   leave_extremes(SHARED, below, above, pairs + 2 * (size_t)GROUP);
 }
 
+INLINE float magnitude(float value) {
+  return as_float(as_uint(value) & 0x7fffffffU);
+}
+
 /// Minutes at 43 C that do the harm of one minute at `excess` above it (Sapareto and Dewey, 1984):
 /// twice as many for each kelvin above, and a quarter for each below. It stays within 2^+-80.
 INLINE Real dose_rate(Real excess) {
-  const Real exponent = -larger(-80, larger(-excess, -2 * excess));
-  const float biased = (float)larger(exponent, -80) + 127.5F;
+  // Comparisons would keep the CPU from taking a vector at a time.
+  const float exponent = 1.5F * (float)excess - 0.5F * magnitude((float)excess);
+  const float biased = 0.5F * (magnitude(exponent + 80) - magnitude(exponent - 80)) + 127.5F;
   const int whole = (int)biased;
   // Taylor's series of 2^f, which is good to 3e-6 for f between -1/2 and 1/2.
   const float f = 0.69314718F * (biased - 0.5F - (float)whole);
   const float power = 1 + f * (1 + f * (0.5F + f * (1 / 6.0F + f * (1 / 24.0F + f / 120))));
-  return power * as_float((uint)whole << 23);
+  return power * as_float((uint)(whole < 207 ? whole : 207) << 23);
 }
 
 /// Adds the dose of so many minutes, keeps each node's highest rise, and finds the extremes.

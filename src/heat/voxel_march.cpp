@@ -6,16 +6,16 @@ namespace {
 /// At the very limit, a checkerboard of temperatures would never fade.
 constexpr double kStableShare = 0.9;
 /// Up to about so many explicit steps cost less than adaptive implicit ones.
-constexpr double kMostExplicitSteps = 8000;
-/// These keep the error of a first-order scheme near 0.1% where stability asks for fewer.
-constexpr double kLeastExplicitSteps = 400;
+constexpr double kMostExplicitSteps = 2000;
+/// These keep the error of a first-order scheme near 0.2% where stability asks for fewer.
+constexpr double kLeastExplicitSteps = 200;
 constexpr double kLeastImplicitSteps = 40;
 constexpr double kMostSteps = 1e6;
 constexpr int kMostHalvings = 36;
 /// Of one adaptive step as backward Euler would make it, against the range of all temperatures so
 /// far. A scheme of second order stays well below its bound.
 constexpr double kFirstOrderError = 2e-4;
-constexpr double kSecondOrderError = 1e-3;
+constexpr double kSecondOrderError = 2e-3;
 /// A look at all nodes costs as much as an explicit step, so it follows only so many, but for the
 /// first few after the start and after a load has turned.
 constexpr std::int64_t kStepsPerLook = 8;

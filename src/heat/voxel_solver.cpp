@@ -5,7 +5,7 @@ namespace {
 
 /// Up to so many stable steps, the capacity conditions the matrix so well that Jacobi's
 /// preconditioner is faster than multigrid.
-constexpr double kLongestJacobiStep = 48;
+constexpr double kLongestJacobiStep = 200;
 constexpr int kMostRefinements = 5;
 /// Against the contrast, the most error that one iteration's change has been seen to hide is a
 /// seventh of this.
@@ -22,6 +22,14 @@ double recent_rate(const std::vector<double>& decrements) {
   if (span == 0) return 0;
   return std::pow(std::abs(decrements.back() / decrements[decrements.size() - 1 - span]),
                   0.5 / span);
+}
+
+/// While each decrement is under a tenth of the one before, all still to come add up to far less
+/// than the last.
+double energy_error(const std::vector<double>& decrements) {
+  const auto last = decrements.rbegin();
+  const bool is_fast = decrements.size() >= 3 && last[0] < last[1] / 10 && last[1] < last[2] / 10;
+  return is_fast ? last[0] : error_estimate(decrements);
 }
 
 }  // namespace
@@ -178,7 +186,8 @@ void VoxelSolver::solve_steady() {
     allowed = limits_.tolerance * extremes(system_.rises()).magnitude();
     if (extremes(change_).magnitude() <= 2 * allowed) return;
   }
-  throw ConvergenceError("rounding leaves an error above the tolerance");
+  throw ConvergenceError(
+      "rounding leaves an error above the tolerance. Raise it, or give --precision double");
 }
 
 double VoxelSolver::minimise_energy() {
@@ -193,8 +202,10 @@ double VoxelSolver::minimise_energy() {
     // Subtraction loses digits once the energy has fallen far.
     if (left < 1e-2 * checked) left = checked = energy();
     const double error =
-        std::max(error_estimate(decrements), hidden_error() * decrements.back()) / left;
-    if (error < 0) throw ConvergenceError("rounding leaves an error above the tolerance");
+        std::max(energy_error(decrements), hidden_error() * decrements.back()) / left;
+    if (error < 0)
+      throw ConvergenceError(
+          "rounding leaves an error above the tolerance. Raise it, or give --precision double");
     monitor_.progress("solving",
                       std::clamp(std::log(error) / std::log(limits_.tolerance), 0.0, 1.0));
     return error <= limits_.tolerance;

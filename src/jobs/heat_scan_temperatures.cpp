@@ -75,7 +75,7 @@ std::vector<PointWeights> locate(const std::vector<Probe>& probes, const Thermal
     std::optional<PointWeights> found = mesh.interpolation_at(point);
     if (!found) {
       throw InputError(
-          "the probe at {:g} lies in no voxel of the model, but {:.4g} voxels from the "
+          "the probe at {:g} lies in no voxel of the model. It is {:.4g} voxels from the "
           "scan's lowest corner. See --coordinates",
           fmt::join(probe.position, ","), fmt::join(point, ", "));
     }

@@ -7,6 +7,9 @@
 
 #ifdef PACKED_TILES
 
+/// In values. Unaided, the sweep would wait for memory half of its time.
+constexpr size_t kAhead = 512;
+
 /// Place 0 of one of the kRowArrays.
 INLINE Real* row_array(const Work* w, uint which) {
   const size_t start = (w->layout.room + w->layout.places + 16) / 16 * 16;
@@ -52,6 +55,8 @@ struct Spreader {
   Real* k;
 
   __attribute__((always_inline)) void spread(size_t place) {
+    __builtin_prefetch(nodes + kAhead);
+    if (scales) __builtin_prefetch(scales + kAhead);
     store_lanes(u + place, take_lanes(nodes, marks_at(marks, kNodeMarks, place)) +
                                take_lanes(slots, marks_at(marks, kSlotMarks, place)));
     static constexpr float kOnes[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
@@ -61,9 +66,9 @@ struct Spreader {
   }
 };
 
-/// `y` is a vector that the kernel will read next.
+/// `y` and `z` are vectors that the kernel will read next.
 __attribute__((noinline)) static void multiply_brick(const Work work, const Element element,
-                                                     const Real* x, const Real* y) {
+                                                     const Real* x, const Real* y, const Real* z) {
   const Work* w = &work;
   const size_t stride_y = w->layout.stride_y;
   const size_t stride_z = w->layout.stride_z;
@@ -88,14 +93,17 @@ __attribute__((noinline)) static void multiply_brick(const Work work, const Elem
   Real* next_node = products;
   Real* next_slot = row_array(w, kSlotProducts);
   y += w->begin.node;
+  z += w->begin.node;
   for (size_t place = first; place < end; place += kLanes) {
     if (place + margin < end) ahead.spread(place + margin);
     const uint nodes = marks_at(ahead.marks, kNodeMarks, place);
     const uint slots = marks_at(ahead.marks, kSlotMarks, place);
     if ((nodes | slots) == 0) continue;
     __builtin_prefetch(y + (next_node - products), 0, 2);
+    __builtin_prefetch(z + (next_node - products), 0, 2);
     Number flows = edge_flows(element, ahead.u + place, ahead.k + place, stride_y, stride_z);
     if (shifts) {
+      __builtin_prefetch(shifts + kAhead);
       flows += (take_lanes(shifts, nodes) + take_lanes(slot_shifts, slots)) *
                load_lanes(ahead.u + place);
     }
@@ -128,11 +136,12 @@ __attribute__((noinline)) static void multiply_listed(const Work work, const Ele
   EACH_LANE(slot, w->begin.slot, w->end.slot, ) slots[slot] += w->slot_shifts[slot] * inputs[slot];
 }
 
-INLINE void multiply_cells(const Work* w, const Element* element, const Real* x, const Real* y) {
+INLINE void multiply_cells(const Work* w, const Element* element, const Real* x, const Real* y,
+                           const Real* z = nullptr) {
   Real* const inputs = row_array(w, kSlotInputs) - w->begin.slot;
   EACH_SLOT(slot, *w) inputs[slot] = x[w->slot_nodes[slot]];
   if (w->layout.stride_y) {
-    multiply_brick(*w, *element, x, y);
+    multiply_brick(*w, *element, x, y, z ? z : y);
   } else {
     multiply_listed(*w, *element, x);
   }

@@ -65,8 +65,9 @@ def test_second_order_in_space(voxphys, tmp_path):
     exact = (1e5 * signs[0] * signs[1] * signs[2] / rates).sum()
     errors = []
     for cells in (6, 12, 24):
+        shape = (cells, 2 * cells, cells)
         result = voxphys(
-            "heat", block(tmp_path, (cells, 2 * cells, cells), np.divide(12, (cells, 2 * cells, cells))),
+            "heat", block(tmp_path, shape, np.divide(12, shape)),
             *TISSUE, "--perfusion", 0.01, *BLOOD, "--source", "per_volume=1e5",
             "--boundary", "face=x+ face=y+ face=z+ temperature=37",
         )  # fmt: skip
@@ -132,7 +133,8 @@ def test_faces_towards_a_label_and_held_labels(voxphys, tmp_path):
     result = voxphys(
         "heat", save(tmp_path / "wall.mha", labels), "--voxel-size", 1,
         *each("--material", "label=1 k=2", "label=2 k=7", "label=3 k=0"),
-        *each("--boundary", "towards=3 flux=5000", "label=2 temperature=10", "face=exposed flux=-1000"),
+        *each("--boundary", "towards=3 flux=5000", "label=2 temperature=10"),
+        "--boundary", "face=exposed flux=-1000",
     )  # fmt: skip
     assert result["max_temperature"] == approx(10 + 5000 * 0.004 / 2)
     assert [each["inflow_W"] for each in result["boundaries"]] == approx(
@@ -163,14 +165,15 @@ def test_steady_field_against_a_direct_solver(voxphys, tmp_path, seed):
     assert result["sources"][0]["power_W"] == approx(8e6 * 0.14e-9 * (labels == 2).sum())
 
 
-@pytest.mark.parametrize(("theta", "step"), [(0, 0.005), (0.5, 0.25), (1, 2)])
+@pytest.mark.parametrize(("theta", "step"), [(0, 0.005), (0.5, 0.25), (1, 4)])
 def test_steps_and_dose_against_a_direct_solver(voxphys, tmp_path, theta, step):
     """Explicit, with Jacobi's preconditioner, and with multigrid."""
     labels = random_labels((9, 11, 34), 4)
     result = voxphys(
         "heat", save(tmp_path / "in.mha", labels, SIZE), *material_flags(), "--out", tmp_path,
         "--source", "label=2 per_volume=1e7 off=4", "--duration", 8, "--theta", theta,
-        "--time-step", step, "--tolerance", 1e-5, "--fields", "all", "--no-report", "--lesion-dose", 20,
+        "--time-step", step, "--tolerance", 1e-5, "--fields", "all", "--no-report",
+        "--lesion-dose", 20,
     )  # fmt: skip
     k, rho, c, w, q, start = np.moveaxis(TABLE[labels], -1, 0)
     exchange, capacity = twin.lumped(1060 * 3617 * w, SIZE), twin.lumped(rho * c, SIZE)
@@ -209,8 +212,9 @@ def test_dose_at_a_constant_temperature(voxphys, tmp_path, temperature, minutes)
 def test_no_step_loses_the_heat_of_a_pulse(voxphys, tmp_path, scheme):
     image = np.random.default_rng(0).random((6, 8, 10), "float32")
     result = voxphys(
-        "heat", block(tmp_path, (10, 8, 6), 1), "--voxel-size", 1, *TISSUE, "--initial", 0, "--duration", 30, *scheme,
-        "--source-image", save(tmp_path / "sar.mha", image, (1, 1, 1)), "--source", "image per_mass=0:0;30:20",
+        "heat", block(tmp_path, (10, 8, 6), 1), "--voxel-size", 1, *TISSUE, *scheme,
+        "--initial", 0, "--duration", 30, "--source", "image per_mass=0:0;30:20",
+        "--source-image", save(tmp_path / "sar.mha", image, (1, 1, 1)),
         "--source", "power=4 on=0.3 off=0.4 period=3 x=2.2 y=3 z=3 sigma=0.1",
         "--boundary", "face=z- flux=1000 on=10",
     )  # fmt: skip

@@ -70,7 +70,8 @@ def test_one_point_in_all_coordinates(voxphys, scan):
     }.items():
         result = voxphys(
             "heat", scan, *TISSUE, "--boundary", "face=z+ temperature=0", "--coordinates", name,
-            "--probe={},{},{}".format(*point), "--source", "power=0.01 x={} y={} z={} sigma=1".format(*point),
+            "--probe={},{},{}".format(*point),
+            "--source", "power=0.01 x={} y={} z={} sigma=1".format(*point),
         )  # fmt: skip
         found.append(probed(result)[0])
     assert found[0] > 0.5 * result["max_temperature"]
@@ -83,7 +84,8 @@ TABLES = {
     "Heat Capacity (kJ/kg/°C);Heat Transfer Rate (ml/min/kg);Heat Generation Rate (W/kg);Source\r\n"
     "1;<b>liver;0,5;1,2;3,6;500;2;a book\r\n\r\n2;cement;0,2;1,19;1,45;0;-\r\n9;unused;1;1;1\r\n",
     "table.toml": "[1]\nk = 0.5\ndensity_kg_per_m3 = 1200\ncp = 3600\nperfusion_per_min = 0.6\n"
-    "metabolism = 2400\n[cement]\nlabel = 2\nconductivity = 0.2\nrho = 1190\nspecific_heat = 1450\n",
+    "metabolism = 2400\n[cement]\nlabel = 2\nconductivity = 0.2\n"
+    "rho = 1190\nspecific_heat = 1450\n",
 }
 
 
@@ -106,7 +108,8 @@ def test_a_threshold_and_a_mask(voxphys, tmp_path):
     core[:, 1:5, 2:10] = 1
     result = voxphys(
         "heat", save(tmp_path / "grey.mha", grey), "--threshold", 0.75, "--effective", "z",
-        "--mask", save(tmp_path / "core.mha", core), *each("--material", "label=0 k=1", "label=1 k=5"),
+        "--mask", save(tmp_path / "core.mha", core),
+        *each("--material", "label=0 k=1", "label=1 k=5"),
     )  # fmt: skip
     assert result["effective_conductivity_W_per_m_K"] == approx({"z": 2})
 
