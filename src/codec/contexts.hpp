@@ -65,6 +65,12 @@ class Contexts {
   /// earlier ones.
   std::array<int, 5> node(int size, int x, int y, const NodeMap& split, int top) const;
 
+  void prefetch(int x, int y) const {
+    __builtin_prefetch(level_.start.row(y) + x);
+    __builtin_prefetch(level_.landmarks.values().row(y) + x);
+    __builtin_prefetch(level_.guide.data + y * level_.guide.stride + x);
+  }
+
   Site site(int x, int y) const {
     const int above = std::max(y - 1, 0);
     const int below = std::min(y + 1, level_.height() - 1);

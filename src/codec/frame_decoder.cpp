@@ -70,7 +70,6 @@ Rows FramePictures::guide(int plane) {
 }
 
 void FramePictures::finish(int plane, const Plane& residual) {
-  constexpr int kHalfRange = 1 << (kRangeBits - 1);
   const Rows out = planes_[plane].rows();
   on_rows(out, kernels_.combine, prediction(plane), 1, residual.rows(), -kHalfRange, kHalfRange,
           out);
@@ -124,9 +123,9 @@ void FrameDecoder::decode(std::string_view payload, std::span<std::byte> frame) 
       if (monitor_ != nullptr && level == 0) monitor_->check();
       pyramid.prepare(level);
       code_landmarks(std::span(readers), models_.of(plane, is_key), pyramid, level);
-      pyramid.solve(level);
+      if (level > 0) pyramid.solve(level);
     }
-    pictures_.finish(plane, pyramid.levels()[0].solution);
+    pyramid.solve_finest(pictures_.prediction(plane), pictures_.planes()[plane]);
   }
   if (!std::ranges::all_of(readers, &BitReader::ended))
     throw InputError("a frame has the wrong length");

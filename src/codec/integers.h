@@ -74,7 +74,7 @@ INLINE Ints load_alternate(const int* from) {
 }
 
 INLINE int* row(Rows rows, int y) {
-  return rows.data + y * rows.stride;
+  return rows.data + (y - rows.top) * rows.stride;
 }
 
 /// The row of the picture that is nearest to y.

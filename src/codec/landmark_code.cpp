@@ -59,6 +59,7 @@ template <class Coder>
 void code_row(Coder& coder, Model& model, const Contexts& contexts, Level& level,
               std::span<Leaf> leaves, int y, int* values) {
   for (Leaf& leaf : leaves) {
+    contexts.prefetch(leaf.x, y + 2);
     const int end = std::min(leaf.x + 4, level.width());
     for (int x = leaf.x; x < end; ++x) {
       const Site site = contexts.site(x, y);

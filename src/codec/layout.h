@@ -2,6 +2,7 @@
 
 /// A sample's whole range is 2^kRangeBits, whatever its depth in the file.
 constexpr int kRangeBits = 19;
+constexpr int kHalfRange = 1 << (kRangeBits - 1);
 /// Every stored value lies within this of zero, so that no sum of products passes 31 bits.
 constexpr int kLimit = (1 << 20) - 1;
 constexpr int kLongestSide = 16384;
@@ -17,6 +18,8 @@ struct Rows {
   long stride;
   int width;
   int height;
+  /// The row at `data`, where only a band is held.
+  int top = 0;
 };
 
 /// Conductances in 1/256 from each pixel to four of its neighbours, and 0 where the link would

@@ -44,6 +44,7 @@ INLINE void moved_rows(Rows plane, int x, int y, int dx, int dy, int rows, const
   const Ints v0 = all(v[0]), v1 = all(v[1]), v2 = all(v[2]), v3 = all(v[3]);
   const auto along = [&](int j) __attribute__((always_inline)) {
     const int* const at = nearest_row(plane, y + j) + x;
+    __builtin_prefetch(at + 48);  // Too many rows are read at once for the processor to follow
     return rounded(h0 * load(at - 1) + h1 * load(at) + h2 * load(at + 1) + h3 * load(at + 2), 6);
   };
   Ints first = along(-1), second = along(0), third = along(1);
@@ -89,7 +90,10 @@ KERNEL(compensate, Rows reference, const Motion* vectors, int columns, int shift
                      weight += slope;
                    });
       }
-      for (int j = 0; j < rows; ++j) store(row(out, y + j) + x, rounded(sums[j], 8));
+      for (int j = 0; j < rows; ++j) {
+        __builtin_prefetch(row(out, y + j) + x + 32, 1);
+        store(row(out, y + j) + x, rounded(sums[j], 8));
+      }
     }
     for (int j = 0; j < rows; ++j) extend(row(out, y + j), out.width);
   }

@@ -46,7 +46,7 @@ struct Kernels {
 template <class Kernel, class... Values>
 void on_rows(const Rows& plane, const Kernel& kernel, Values... values) {
   constexpr int kPixelsOfATask = 16384;
-  const int band = std::max(kPixelsOfATask / plane.width, 16);
+  const int band = std::max(kPixelsOfATask / plane.width, 24);
   parallel_for(parts_of(plane.height, band), [&](Index i) {
     const int begin = static_cast<int>(i) * band;
     kernel(values..., begin, std::min(begin + band, plane.height));

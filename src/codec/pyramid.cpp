@@ -38,20 +38,17 @@ void fill_uniform_links(Level& level, int rate) {
 
 }  // namespace
 
-Level::Level(int width, int height)
-    : landmarks(width, height),
-      start(width, height),
-      solution(width, height),
-      spare(width, height) {}
+Level::Level(int width, int height) : landmarks(width, height), start(width, height) {}
 
 Pyramid::Pyramid(int width, int height, Diffusion diffusion, const Kernels& kernels,
-                 bool with_links)
+                 bool for_encoder)
     : diffusion_(diffusion), kernels_(kernels) {
   const bool nonlinear = diffusion != Diffusion::kHomogeneous;
   for (;; width = (width + 1) / 2, height = (height + 1) / 2) {
     Level& level = levels_.emplace_back(width, height);
     const auto allocate = [&](auto&... planes) { ((planes = Plane(width, height)), ...); };
-    if (nonlinear || with_links) allocate(level.east, level.south);
+    if (levels_.size() > 1 || for_encoder) allocate(level.solution);
+    if (nonlinear || for_encoder) allocate(level.east, level.south);
     if (diffusion == Diffusion::kAnisotropic) allocate(level.falling, level.rising);
     for (Plane& plane : level.scratch) {
       if (nonlinear) allocate(plane);
@@ -62,7 +59,7 @@ Pyramid::Pyramid(int width, int height, Diffusion diffusion, const Kernels& kern
 }
 
 double Pyramid::memory_bytes(int width, int height, Diffusion diffusion) {
-  constexpr std::array kPlanes{5, 12, 14};
+  constexpr std::array kPlanes{3, 10, 12};
   return kPlanes[static_cast<int>(diffusion)] * Plane::bytes(width, height) * 1.4;
 }
 
@@ -135,16 +132,44 @@ void Pyramid::solve(int level) {
   relax(level, at.start.rows(), at.landmarks.sources(at.step), at.solution);
 }
 
+void Pyramid::solve_finest(Rows prediction, const Plane& picture) {
+  const Level& at = levels_[0];
+  const auto finish = [&](Rows residual, int begin, int end) {
+    kernels_.combine(prediction, 1, residual, -kHalfRange, kHalfRange, picture.rows(), begin, end);
+  };
+  on_rows(picture.rows(), [&](int begin, int end) {
+    relax_rows(at, at.start.rows(), at.landmarks.sources(at.step), {}, false, {begin, end}, finish);
+  });
+}
+
 void Pyramid::relax(int level, Rows from, const Sources& sources, const Plane& to, bool backwards) {
-  const Level& at = levels_[level];
+  on_rows(to.rows(), [&](int begin, int end) {
+    relax_rows(levels_[level], from, sources, to.rows(), backwards, {begin, end},
+               [](Rows, int, int) {});
+  });
+}
+
+// All sweeps of a band run while it is in the core's cache. Each needs one more row on either side
+// than the next, which the neighbouring bands compute too.
+template <class Finish>
+void Pyramid::relax_rows(const Level& level, Rows from, const Sources& sources, Rows to,
+                         bool backwards, std::pair<int, int> band, const Finish& finish) const {
+  const auto [begin, end] = band;
   const int link_count = 4 * static_cast<int>(diffusion_);
   const int passes = diffusion_ == Diffusion::kAnisotropic ? sweeps() : 2 * sweeps();
-  for (int pass = 0; pass < passes; ++pass) {
-    const Rows out = (passes - pass) % 2 == 1 ? to.rows() : at.spare.rows();
-    const int colour = (pass + (backwards ? 1 : 0)) % 2;
-    on_rows(out, kernels_.sweep, from, out, link_count, at.links(), rate(), colour, sources);
-    from = out;
+  const int top = std::max(begin - passes + 1, 0);
+  Rows out = level.start.rows();
+  const long size = (end + passes - top) * out.stride;
+  Workspace scratch(2 * size * sizeof(int));
+  for (int pass = 0; pass < passes; ++pass, from = out) {
+    const int rim = passes - 1 - pass;
+    out.data = scratch.as<int>() + pass % 2 * size + kMargin;
+    out.top = top;
+    if (rim == 0 && to.data != nullptr) out = to;
+    kernels_.sweep(from, out, link_count, level.links(), rate(), (pass + (backwards ? 1 : 0)) % 2,
+                   sources, std::max(begin - rim, 0), std::min(end + rim, out.height));
   }
+  finish(out, begin, end);
 }
 
 }  // namespace voxphys::codec

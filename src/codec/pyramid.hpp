@@ -31,7 +31,6 @@ struct Level {
   /// The coarser level's solution, interpolated.
   Plane start;
   Plane solution;
-  Plane spare;
   /// What is known of the picture beforehand. Edges are those of guide + start.
   Rows guide{};
   Plane own_guide;
@@ -42,8 +41,8 @@ struct Level {
 
 class Pyramid {
  public:
-  /// `with_links` gives homogeneous diffusion conductances too, which only the encoder reads.
-  Pyramid(int width, int height, Diffusion diffusion, const Kernels& kernels, bool with_links);
+  /// Only an encoder gets the finest level's solution, and homogeneous diffusion's conductances.
+  Pyramid(int width, int height, Diffusion diffusion, const Kernels& kernels, bool for_encoder);
 
   static double memory_bytes(int width, int height, Diffusion diffusion);
 
@@ -60,11 +59,17 @@ class Pyramid {
   /// Finds the level's start and conductances, once the coarser level is solved.
   void prepare(int level);
   void solve(int level);
+  /// In place of solve(0): picture = prediction + the solution, within the samples' range.
+  void solve_finest(Rows prediction, const Plane& picture);
   /// Runs the level's sweeps on any plane of its size. `backwards` takes black before red.
   void relax(int level, Rows from, const Sources& sources, const Plane& to, bool backwards = false);
 
  private:
   void find_links(Level& level);
+  /// Calls `finish(result, begin, end)`. Without data in `to`, the result is kept no longer.
+  template <class Finish>
+  void relax_rows(const Level& level, Rows from, const Sources& sources, Rows to, bool backwards,
+                  std::pair<int, int> band, const Finish& finish) const;
   int rate() const;
 
   Diffusion diffusion_;
