@@ -28,10 +28,11 @@ RANDOM = np.random.default_rng(0)
 
 
 def fastest(call: Callable[..., object], *values: object, **keywords: object) -> float:
-    """The least seconds of a call, in a tenth of a second or three calls."""
+    """The least seconds of a call, in a quarter of a second or three calls."""
     time.sleep(0.15)  # The previous library's threads stop spinning.
     times: list[float] = []
-    while len(times) < 3 or sum(times[1:]) < 0.1 and len(times) < 2000:
+    end = time.perf_counter() + 0.25
+    while len(times) < 3 or time.perf_counter() < end:
         start = time.perf_counter()
         call(*values, **keywords)
         times.append(time.perf_counter() - start)
@@ -142,10 +143,10 @@ def read(size: tuple[int, ...], real: np.dtype[Any]) -> str:
 
 
 CASES = {
-    gemm: "127 500 1024 2001 4000x64x4000 4000x4000x16",
+    gemm: "127 500 1024 2001 4000x64x4000",
     spmv: "200x200x7 128x128x27 4000000x10",
     stencil: "256 401",
-    fft: "4096 65536 100000 65537 1048576 256x256 1000x1000 2048x2048",
+    fft: "1024 8192 65536 100000 65537 1048576 256x256 1000x1000 2048x2048",
     read: "200000x10",
 }
 

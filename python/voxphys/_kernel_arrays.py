@@ -63,7 +63,7 @@ def working_type(*types: Type, is_complex: bool = False) -> Type:
 
 
 def converted(array: Array, dtype: Type, *, contiguous: bool = True) -> Array:
-    """The array itself if it has the type, is aligned, and lies in C's order where that is asked."""
+    """The array itself if it has the type, is aligned, and is in C's order where asked."""
     flags = array.flags
     if array.dtype == dtype and flags.aligned and (flags.c_contiguous or not contiguous):
         return array

@@ -33,7 +33,9 @@ class CpuRoutine {
   template <class... Values>
   void operator()(Values... values) const {
     const std::size_t* size = kernel_->sizes;
-    if (!((*size++ == sizeof(Values)) && ...) || *size != 0) refuse();  // NOLINT(bugprone-sizeof-*)
+    // NOLINTNEXTLINE(bugprone-sizeof-*, bugprone-inc-dec-in-conditions): a fold goes in order
+    const bool fits = ((*size++ == sizeof(Values)) && ...);
+    if (!fits || *size != 0) refuse();
     void* const arguments[] = {static_cast<void*>(&values)...};
     kernel_->run(0, 1, nullptr, arguments);
   }

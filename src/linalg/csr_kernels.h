@@ -2,10 +2,8 @@
 
 /// How far ahead the streams of entries are prefetched.
 constexpr Index kEntriesAhead = 1024;
-/// A group of rows with a longer one is multiplied row by row.
-constexpr Index kLongestInGroup = 128;
-
-using Lanes = decltype(Vector{} < Vector{});
+/// A group of rows with more entries is multiplied row by row.
+constexpr Index kMostInGroup = 96 * kWidth;
 
 /// The products of a register of entries. Gather instructions are slower than separate loads on
 /// AMD, and on Intel with current microcode.
@@ -34,6 +32,15 @@ INLINE Vector totals(Vector* rows) {
   return rows[0];
 }
 
+template <int kSize = kWidth / 2>
+INLINE Index largest(Mask lanes) {
+  const Mask other =
+      (Mask)permuted<kWidth>((Vector)lanes, (Vector)lanes, [](int i) { return i ^ kSize; });
+  lanes = lanes > other ? lanes : other;
+  if constexpr (kSize > 1) return largest<kSize / 2>(lanes);
+  return lanes[0];
+}
+
 [[gnu::noinline]] Real row_product(Index entry, Index end, const std::int32_t* indices,
                                    const Real* values, const Real* x) {
   Vector sums{};
@@ -50,40 +57,35 @@ INLINE Vector totals(Vector* rows) {
 /// that no branch depends on one row's length. `first` is a multiple of kWidth.
 KERNEL(csr_rows, Index first, Index end, Index entries, const Index* starts,
        const std::int32_t* indices, const Real* values, const Real* x, Real* y) {
-  alignas(64) Real products[kWidth * kLongestInGroup + kWidth];
+  // Short rows read on, to no effect, as far as the longest.
+  alignas(64) Real products[2 * kMostInGroup + kWidth];
   for (Index row = first; row < end; row += kWidth) {
     const Index* own = starts + row;
     __builtin_prefetch(own + 128);
     __builtin_prefetch(y + row + 128, 1);
-    Lanes lengths;
-    Index longest = kLongestInGroup + 1;
-    if (row + kWidth <= end && own[kWidth] + kWidth <= entries) {
-      using Starts [[gnu::vector_size(kWidth * 8), gnu::aligned(8)]] = Index;
-      const Starts wide =
-          *reinterpret_cast<const Starts*>(own + 1) - *reinterpret_cast<const Starts*>(own);
-      lengths = __builtin_convertvector(wide, Lanes);
-      longest = 0;
-      UNROLL for (int i = 0; i < kWidth; ++i) longest = most(longest, own[i + 1] - own[i]);
-    }
-    if (longest > kLongestInGroup) {
+    if (row + kWidth > end || own[kWidth] > least(own[0] + kMostInGroup, entries - kWidth)) {
       for (Index i = 0; i < least(kWidth, end - row); ++i) {
         y[row + i] = row_product(own[i], own[i + 1], indices, values, x);
       }
       continue;
     }
+    using Starts [[gnu::vector_size(kWidth * sizeof(Index)), gnu::aligned(sizeof(Index))]] = Index;
+    Mask lengths = __builtin_convertvector(
+        *reinterpret_cast<const Starts*>(own + 1) - *reinterpret_cast<const Starts*>(own), Mask);
+    Index longest = largest(lengths);
     const Index base = own[0];
     for (Index k = base; k < own[kWidth]; k += kWidth) {
       store(products + (k - base), products_at(indices + k, values + k, x));
     }
     Vector sums[kWidth];
-    Lanes places;
+    Mask places;
     UNROLL for (int i = 0; i < kWidth; ++i) {
       sums[i] = Vector{};
       places[i] = i;
     }
     const Real* from = products - base;
     for (; longest > 0; longest -= kWidth, places += kWidth, from += kWidth) {
-      asm("" : "+m"(lengths));
+      asm("" : "+m"(lengths));  // A lane is broadcast faster from memory than from a register.
       UNROLL for (int i = 0; i < kWidth; ++i) {
         const Vector more = sums[i] + load(from + own[i]);
         sums[i] = places < lengths[i] ? more : sums[i];

@@ -51,11 +51,11 @@ std::optional<StencilTiling> tiling_for(const Shape& shape, const Shape& tile, i
                                         Index real_bytes) {
   const Index line = 64 / real_bytes;
   const Index width = std::min(tile[0] + 2 * side_rim(skew, line), shape[0]);
-  const Index row_bytes = (2 * skew + 1) * (width + line) * real_bytes;
-  const Index fitting = second_level_cache_bytes() * 3 / 4 / row_bytes - 3;
-  if (fitting < kStencilStrip) return {};
+  const Index row_bytes = (2 * skew + 2) * (width + line) * real_bytes;
+  const Index fitting = second_level_cache_bytes() / row_bytes - 3;
+  if (fitting < kBandUnit) return {};
   const Index rows = std::min(tile[1] + skew - 1, shape[1]) + skew - 1;
-  const Index bands = parts_of(rows, fitting / kStencilStrip * kStencilStrip);
+  const Index bands = parts_of(rows, fitting / kBandUnit * kBandUnit);
 
   const auto covered = [&](int axis, double rim) {
     return 1 + 2 * rim * (parts_of(shape[axis], tile[axis]) - 1) / shape[axis];
@@ -64,7 +64,7 @@ std::optional<StencilTiling> tiling_for(const Shape& shape, const Shape& tile, i
   const double mean_rim = (skew - 1) / 2.0;
   // Each band but the first reads two rows again, and two that each step but the last carried.
   const double again = 2.0 * skew * (bands - 1) / tile[1];
-  return StencilTiling{skew, tile, round_up(parts_of(rows, bands), kStencilStrip),
+  return StencilTiling{skew, tile, round_up(parts_of(rows, bands), kBandUnit),
                        along_x * covered(1, mean_rim) * covered(2, mean_rim),
                        along_x * (covered(1, skew) + again) * covered(2, skew)};
 }
@@ -74,7 +74,7 @@ double cost_of(const StencilTiling& tiling, Index steps, Index real_bytes) {
   // Starting a row costs as much as some cache lines of it, and more in memory.
   const double lines = tiling.tile[0] * real_bytes / 64.0;
   const Index trips = parts_of(steps, tiling.skew);
-  const double trip = (1 + 8 / lines) * (1.2 * tiling.reads + 1);
+  const double trip = (1 + 8 / lines) * (1.5 * tiling.reads + 1);
   const double third_array = trips > 1 ? 3 : 0;
   return (1 + 1 / lines) * tiling.updates + (trips * trip + third_array) / steps;
 }
@@ -102,10 +102,11 @@ void run_trip(const Stencil<Real>& stencil, const StencilTiling& tiling, Index s
     tile.right = std::min(tile.end[0] + side_rim(steps, kLine), shape[0]);
     // Odd numbers of cache lines spread rows and planes over the cache's sets.
     tile.row_stride = (parts_of(tile.right - tile.left, kLine) | 1) * kLine;
-    tile.plane_stride = ((tile.band + steps + 1) | 1) * tile.row_stride;
-    const Index queue = (2 * steps + 1) * tile.plane_stride;
-    const bool carries = std::min(size[1] + steps - 1, shape[1]) + steps - 1 > tile.band;
-    const Index carried = carries ? (size[2] + 2 * steps) * (steps - 1) * 2 * tile.row_stride : 0;
+    tile.plane_stride = (tile.band + 2 * steps + 3) * tile.row_stride;
+    const Index queue = (2 * steps + 2) * tile.plane_stride;
+    const Index bands = parts_of(std::min(size[1] + steps - 1, shape[1]) + steps - 1, tile.band);
+    const Index waves = size[2] / 2 + steps + 2;
+    const Index carried = bands > 1 ? (waves + bands) * 4 * (steps - 1) * tile.row_stride : 0;
     Workspace space((queue + carried) * sizeof(Real));
     Real* planes = space.as<Real>();
     kernel(&tile, stencil.centre, stencil.neighbour, in, out, planes, planes + queue);
@@ -119,7 +120,7 @@ StencilTiling stencil_tiling(const Shape& shape, Index steps, Index real_bytes, 
   if (skew < 0 || skew > kMostSkew) {
     throw InputError("the skew must be from 1 to {}, or 0 for the best, not {}", kMostSkew, skew);
   }
-  StencilTiling best{1, shape, kStencilStrip, 1, 1};
+  StencilTiling best{1, shape, kBandUnit, 1, 1};
   if (steps == 0 || std::ranges::min(shape) < 3) return best;
   double least = HUGE_VAL;
   const auto most = static_cast<int>(std::min<Index>(skew == 0 ? kMostSkew : skew, steps));

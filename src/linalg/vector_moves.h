@@ -11,6 +11,8 @@ constexpr int kWidth = 16 / sizeof(Real);
 constexpr int kLine = 64 / sizeof(Real);
 
 using Vector = Piece<kWidth>;
+/// Integers of a Real's size, as comparisons give them.
+using Mask = decltype(Vector{} < Vector{});
 
 INLINE Vector load(const Real* from) {
   using Unaligned [[gnu::aligned(sizeof(Real))]] = Vector;

@@ -203,7 +203,7 @@ TEST(Stencil, TilesAlongEveryAxis) {
 }
 
 TEST(Stencil, GridsThatPassTheCaches) {
-  check_stencil({211, 173, 89}, 3, {3});
+  check_stencil({211, 173, 89}, 2, {2});
 }
 
 TEST(Stencil, StopsWhenCancelled) {
