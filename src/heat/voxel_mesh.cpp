@@ -101,6 +101,7 @@ const std::deque<Level>& VoxelMesh::coarse_levels() {
 Array<double> VoxelMesh::lumped(const Property& property) const {
   monitor_.check();
   std::vector<double> eighths;
+  eighths.reserve(model_.materials.size());
   for (const ThermalMaterial& material : model_.materials) {
     eighths.push_back(property(material) * model_.voxel_volume() / 8);
   }

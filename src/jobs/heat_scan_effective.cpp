@@ -56,6 +56,7 @@ class Exhibits {
   void add_to(Page& page) const {
     if (pictures_.empty()) return;
     std::vector<Figure> figures;
+    figures.reserve(pictures_.size());
     for (const auto& each : pictures_) {
       figures.push_back(
           {fmt::format("flux_{}.png", each.first),
