@@ -1,7 +1,7 @@
 """Times `voxphys heat DECK.inp` beside CalculiX, and beside scikit-fem with PyAMG.
 
 python bench/heat.py [CASE...], with cases such as square:90601:ccx, ball:200000:skfem or
-square:4000000:product
+square:2000000:product
 """
 
 import os
@@ -14,7 +14,7 @@ from heat_meshes import SHAPES, Mesh
 from measure import PROGRAM, Measurement, fastest, measure, voxphys
 
 CASES = ["square:90601:ccx", "square:750000:skfem", "cube:185193:skfem", "ball:200000:skfem"]
-CASES += ["square:3000000:product", "cube:1000000:product"]
+CASES += ["square:2000000:product", "cube:729000:product"]
 THREADS = 2
 
 
@@ -27,7 +27,7 @@ def run_peer(name: str, mesh: Mesh, folder: Path) -> tuple[Measurement, float]:
         return run, float(np.mean([float(row[13:]) for row in table if row.startswith(" -1")]))
     np.savez(folder / "mesh.npz", points=mesh.points, cells=mesh.cells, held=mesh.held)
     paths = [Path(__file__).with_name("heat_peer.py"), folder / "mesh.npz", folder / "peer.npy"]
-    return fastest([sys.executable, *map(str, paths)], 2), np.load(paths[2]).mean()
+    return measure([sys.executable, *map(str, paths)]), np.load(paths[2]).mean()
 
 
 def compare(peer: str, mesh: Mesh, deck: Path) -> None:

@@ -1,4 +1,4 @@
-"""Decks of any size for `voxphys heat`: python bench/heat_meshes.py square|cube|ball NODES OUT.inp"""
+"""Decks of any size: python bench/heat_meshes.py square|cube|ball NODES OUT.inp"""
 
 import io
 import sys
@@ -52,7 +52,7 @@ def _grid(nodes: int, dimension: int) -> tuple[NDArray[np.float64], NDArray[np.i
 def square(nodes: int) -> Mesh:
     """The square of Bzowski and Rauch, in quadrilaterals."""
     points, lowest, side = _grid(nodes, 2)
-    return Mesh(points, lowest[:, None] + [0, 1, side + 1, side], np.arange(side))
+    return Mesh(points, np.add.outer(lowest, np.array([0, 1, side + 1, side])), np.arange(side))
 
 
 def cube(nodes: int) -> Mesh:

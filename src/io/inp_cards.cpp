@@ -194,7 +194,8 @@ void Deck::fail(std::string_view at, fmt::string_view format, fmt::format_args v
   for (const auto& [key, file] : files_) {
     const char* const begin = file.text.data();
     if (std::less()(at.data(), begin) || std::less()(begin + file.text.size(), at.data())) continue;
-    throw InputError("{}, line {}: {}", file.path.string(), 1 + std::count(begin, at.data(), '\n'),
+    const std::string_view before(begin, at.data() - begin);
+    throw InputError("{}, line {}: {}", file.path.string(), 1 + std::ranges::count(before, '\n'),
                      message);
   }
   throw InputError("{}: {}", path_.string(), message);

@@ -266,6 +266,7 @@ std::vector<Instance> read_mesh(const Deck& deck, const Outline& outline, fem::M
                                 std::vector<std::string>& notes, Monitor& monitor) {
   require_room(outline);
   std::vector<Instance> instances;
+  instances.reserve(outline.instances.size());
   for (const Block& block : outline.instances) instances.push_back(read_instance(block, monitor));
   MeshBuilder builder(deck, instances, model);
   builder.add_nodes();

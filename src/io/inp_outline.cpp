@@ -66,7 +66,8 @@ class Sorter {
       const auto part = parts_.find(key_of(name));
       if (part == parts_.end()) deck_.refuse(name, "there is no part {}", shown(name));
       const Cards& cards = part->second.cards;
-      if ((total += cards.size()) > kMostInstanceCards) {
+      total += cards.size();
+      if (total > kMostInstanceCards) {
         deck_.refuse(name, "the instances have more than {} keywords", kMostInstanceCards);
       }
       instance.cards.insert(instance.cards.begin(), cards.begin(), cards.end());

@@ -20,6 +20,9 @@
 #define EACH_LANE(lane) \
   EACH(lane, group_slices[GROUP] * kLanes, lesser(group_slices[GROUP + 1] * kLanes, lane_count))
 
+/// One stream is too few for the processor's own prefetch to fill the memory's bandwidth.
+#define FETCH_AHEAD(address, count) __builtin_prefetch((address) + (count))
+
 INLINE uint lesser(uint a, uint b) {
   return a < b ? a : b;
 }
@@ -43,6 +46,7 @@ INLINE Number gather_number(const Real* x, const uint* indices) {
 
 INLINE Number load_rows(const Real* x, const uint* lane_rows, uint lane, uint lane_count) {
   if (lane + kLanes <= lane_count) {
+    FETCH_AHEAD(x + lane, 128);
     return lane_rows ? gather_number(x, lane_rows + lane) : load_number(x + lane);
   }
   Real part[kLanes] = {};
@@ -51,6 +55,7 @@ INLINE Number load_rows(const Real* x, const uint* lane_rows, uint lane, uint la
 }
 
 INLINE void store_rows(Real* x, const uint* lane_rows, uint lane, uint lane_count, Number number) {
+  FETCH_AHEAD(x + lane, 128);
   if (!lane_rows && lane + kLanes <= lane_count) return store_number(x + lane, number);
   Real part[kLanes];
   store_number(part, number);
@@ -60,6 +65,7 @@ INLINE void store_rows(Real* x, const uint* lane_rows, uint lane, uint lane_coun
 #else
 
 #define SLICE_HEIGHT 32U
+#define FETCH_AHEAD(address, count) (void)0
 #define EACH_NUMBER(lane) EACH_ITEM(lane, lane_count)
 #define EACH_LANE(lane) EACH_ITEM(lane, lane_count)
 
@@ -127,13 +133,17 @@ INLINE Number multiply_rows(const Walk* walk, GLOBAL const Real* values, GLOBAL 
   Number sum = zero;
   values += walk->first;
   if (walk->banded) {
+    if (walk->steps > 0) FETCH_AHEAD(x + walk->columns[walk->steps - 1], 128);
     for (uint k = 0; k < walk->steps; ++k, values += SLICE_HEIGHT) {
+      FETCH_AHEAD(values, 1024);
       sum += load_number(values) * load_number(x + walk->columns[k] + walk->shift);
     }
     return sum;
   }
   GLOBAL const uint* columns = walk->columns;
   for (uint k = 0; k < walk->steps; ++k, values += SLICE_HEIGHT, columns += SLICE_HEIGHT) {
+    FETCH_AHEAD(values, 1024);
+    FETCH_AHEAD(columns, 1024);
     const Number value = load_number(values);
     // Padding must not turn an infinite x into a NaN.
     const Number term = sum + value * gather_number(x, columns);
