@@ -142,10 +142,11 @@ KernelInput kernel_input(KernelKind kernel, Precision precision, std::int64_t si
                                               : is_bone    ? phantom_bone(size, monitor)
                                                            : pipe(size));
     task.size = input.mask->count();
-    task.item =
-        is_bone
-            ? element_cost(1.0 * count_nodes(*input.mask) / task.size, precision)
-            : cell_cost(lattice_cost(benchmark_domain(*input.mask), 1).device_bytes / task.size);
+    const double nodes = 1.0 * count_nodes(*input.mask) / task.size;
+    task.item = is_bone
+                    ? element_cost(nodes, precision)
+                    : cell_cost(nodes, lattice_cost(benchmark_domain(*input.mask), 1).device_bytes /
+                                           task.size);
   }
   return input;
 }

@@ -69,7 +69,10 @@ double job_bytes(const KernelInput& sample, double size) {
   const double mask_bytes = 8.0 * mask.row_words() * mask.shape()[1] * mask.shape()[2];
   if (sample.task.kernel == KernelKind::kFlow) {
     const LatticeCost cost = lattice_cost(benchmark_domain(mask), 1);
-    return growth * (cost.device_bytes + mask_bytes) + cost.cpu_bytes - cost.device_bytes;
+    // The job also holds a frame of its fields.
+    constexpr double kFrameBytes = 32;
+    return growth * (cost.device_bytes + mask_bytes) + kFrameBytes * size + cost.cpu_bytes -
+           cost.device_bytes;
   }
   const MemoryNeed need = estimate_memory({mask}, {.precision = sample.task.precision});
   return growth * (need.cpu_bytes + mask_bytes) + kProgramBytes;

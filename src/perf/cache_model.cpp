@@ -13,7 +13,7 @@ constexpr double kLineBytes = 64;
 
 /// For a machine that gives none, in the order of KernelKind: what a core with AVX-512 reaches.
 constexpr std::array<double, kKernelNames.size()> kTypicalShares{0.85, 0.05, 0.05, 0.3,
-                                                                 0.5,  0.55, 0.15, 0.15};
+                                                                 0.5,  0.55, 0.15, 0.18};
 
 /// A stretch of a kernel's call.
 struct Phase {
@@ -32,6 +32,8 @@ struct Phase {
   double scattered_reads = 0;
   /// Each core reads, with strides, what all of them wrote. Their own caches then do not help.
   bool transposes = false;
+  /// A factor on the time of a transfer from memory.
+  double crowding = 1;
 
   /// The part that a cache serves. It keeps a share of a stream that is only read, and a stream
   /// that writes soon flushes it. Strides crowd some of its sets long before it is full.
@@ -100,7 +102,7 @@ class Costs {
     }
     const double waiting = phase.scattered_reads * machine_.latency_seconds() / phase.active /
                            (machine_.misses_in_flight > 0 ? machine_.misses_in_flight : 10);
-    const double streaming = phase.bytes / rate;
+    const double streaming = phase.crowding * phase.bytes / rate;
     return {std::max(waiting, streaming), phase.bytes,
             waiting > streaming ? Bound::kLatency : Bound::kMemory};
   }
@@ -207,18 +209,20 @@ double levels_of(Index length) {
 /// Two trips, each of which copies lines to the cache, transforms them, and copies them back.
 void add_two_trips(Prediction& prediction, const Costs& costs, double rows, double columns,
                    double levels) {
-  // Rows that end inside a vector leave lanes idle, and straddle cache lines.
+  constexpr double kCopyLevels = 4;
   const double points = round_up(rows, costs.lanes) * round_up(columns, costs.lanes);
-  const double copy_levels = points == rows * columns ? 4 : 6;
+  // Rows that lie a power of two apart compete for a few sets of the caches, and are read again.
+  const double crowding = std::fmod(columns, 128) == 0 ? 1.5 : 1;
   const double bytes = 2 * costs.real * points;
   const double active = points >= 16384 ? costs.cores : 1;
   for (const double streams : {3, 2}) {
-    costs.add(prediction, {.work = 5 * points * (levels / 2 + copy_levels),
+    costs.add(prediction, {.work = 5 * points * (levels / 2 + kCopyLevels),
                            .bytes = streams * bytes,
                            .footprint = 2 * bytes,
                            .active = active,
                            .exposed = 1,
-                           .transposes = active > 1});
+                           .transposes = active > 1,
+                           .crowding = crowding});
   }
 }
 
@@ -229,7 +233,7 @@ void add_line(Prediction& prediction, const Costs& costs, Index length) {
   auto rows = static_cast<Index>(std::sqrt(length));
   while (length % rows != 0) --rows;
   const bool is_smooth = !fft_radices(length).empty();
-  if (is_smooth && bytes <= costs.own_cache / 4) {
+  if (is_smooth && bytes < costs.own_cache / 4) {
     // A call costs as much as a transform of some 64 points.
     costs.add(prediction, {5 * (length * levels_of(length) + 400), 2 * bytes, 2 * bytes, 1});
   } else if (is_smooth || rows >= 4) {
@@ -247,10 +251,14 @@ void add_line(Prediction& prediction, const Costs& costs, Index length) {
 
 Prediction solver(const Costs& costs, const KernelTask& task) {
   const ItemCost& item = task.item;
+  // A tile of bone is copied in before its product starts. The lattice streams.
+  const double exposed = task.kernel == KernelKind::kBone ? 1 : 0.2;
   const double n = task.size;
   Prediction prediction;
   costs.add(prediction, {n * item.flops * item.effort, n * item.bytes, n * item.resident_bytes,
-                         std::clamp(std::floor(n / 1000), 1.0, costs.cores), 0.2});
+                         std::clamp(std::floor(n / 1000), 1.0, costs.cores), exposed});
+  // Borders and walls take calls of their own.
+  for (int call = 0; call < 2; ++call) costs.add(prediction, {0, 0, 0, costs.cores});
   return prediction;
 }
 
@@ -282,9 +290,11 @@ void calibrate(Machine& machine, const KernelTiming& small, const KernelTiming& 
   };
   // GEMM says nothing of the bandwidth at any size, and its large call says most of the peak.
   if (small.task.kernel == KernelKind::kGemm) return solve(machine.share_of_peak, large, 1e-4, 2);
+  // Compute mostly bounds the solvers, whose share of the bandwidth is then mere noise.
+  const double least = is_solver(small.task.kernel) ? 0.6 : 0.1;
   for (int round = 0; round < 2; ++round) {
     solve(machine.share_of_peak, small, 1e-4, 2);
-    solve(machine.share_of_bandwidth, large, 0.1, 1.25);
+    solve(machine.share_of_bandwidth, large, least, 1.25);
   }
 }
 

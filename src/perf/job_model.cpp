@@ -1,5 +1,7 @@
 #include "perf/job_model.hpp"
 
+#include <algorithm>
+
 namespace voxphys {
 
 ItemCost element_cost(double nodes_per_element, Precision precision) {
@@ -13,18 +15,22 @@ ItemCost element_cost(double nodes_per_element, Precision precision) {
           .nodes = nodes_per_element};
 }
 
-ItemCost cell_cost(double resident_bytes) {
+ItemCost cell_cost(double nodes_per_cell, double resident_bytes) {
   // Each of 19 populations is written where it was read. The operations are those of the central
-  // moments in flow/collision.h.
-  return {
-      .flops = 245, .bytes = resident_bytes + 19 * sizeof(float), .resident_bytes = resident_bytes};
+  // moments in flow/collision.h. Walls add to them, until every block of cells has one.
+  return {.flops = 245,
+          .bytes = resident_bytes + 19 * sizeof(float),
+          .resident_bytes = resident_bytes,
+          .effort = std::min(1 + 3 * (nodes_per_cell - 1), 1.6),
+          .nodes = nodes_per_cell};
 }
 
 JobTime predict_job(const KernelTask& task, const Machine& machine, Monitor& monitor) {
   const Prediction kernel = predict(task, machine, monitor);
   const double product = kernel.seconds();
   if (task.kernel == KernelKind::kFlow) {
-    constexpr double kSetupSteps = 40;
+    // Voxelising, planning the lattice and writing its fields.
+    constexpr double kSetupSteps = 120;
     return {kernel, kSetupSteps * product, product};
   }
   // An iteration has 8 products on the finest level. Vector work, transfers and the coarse levels

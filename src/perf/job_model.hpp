@@ -8,8 +8,9 @@ namespace voxphys {
 /// Of the element product. Solid bone has one node for each element, and thin struts up to four.
 ItemCost element_cost(double nodes_per_element, Precision precision);
 
-/// Of a lattice step, whose populations and links take so many bytes for each cell.
-ItemCost cell_cost(double resident_bytes);
+/// Of a lattice step, whose populations and links take so many bytes for each cell. The
+/// corners for each cell tell how much wall there is.
+ItemCost cell_cost(double nodes_per_cell, double resident_bytes);
 
 struct JobTime {
   /// Of one product or step on the finest level.

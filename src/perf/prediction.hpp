@@ -50,7 +50,7 @@ struct ItemCost {
   double resident_bytes = 0;
   /// The work, as a multiple of `flops`: rims and walls cost more than their share.
   double effort = 1;
-  /// For bone.
+  /// Corners of voxels.
   double nodes = 0;
 };
 
