@@ -102,15 +102,22 @@ int main(int count, char** words) try {
   Communicator ranks;
   Lattice lattice(domain, {.viscosity = kMeanSpeed * channel.diameter / kReynolds}, *device, ranks);
   const std::array drives{-kMeanSpeed * std::pow(kHeight * channel.diameter, 2), 0.0};
-  // Sound runs to the outlet and back twice in a round, so the first one's ramp starts no wave.
+  // Sound runs to the outlet and back twice in a round, so means over one are free of it.
+  constexpr int kSamples = 8;
   const std::int64_t round = std::llround(4 * std::sqrt(3) * kLength * channel.diameter);
   lattice.advance(round, drives);
   for (double last = 0;;) {
-    lattice.advance(round / 4, drives);
-    const auto [drag, lift] = coefficients(channel, fluid, lattice);
-    fmt::print("step {}: drag {:.4f} (6.05 to 6.25), lift {:.4f} (0.008 to 0.010)\n",
+    double drag = 0;
+    double lift = 0;
+    for (int sample = 0; sample < kSamples; ++sample) {
+      lattice.advance(round / kSamples, drives);
+      const auto now = coefficients(channel, fluid, lattice);
+      drag += now[0] / kSamples;
+      lift += now[1] / kSamples;
+    }
+    fmt::print("step {}: drag {:.3f} (6.05 to 6.25), lift {:.4f} (0.008 to 0.010)\n",
                lattice.steps(), drag, lift);
-    if (!(std::abs(drag - last) > 1e-3)) return drag > 6.05 && drag < 6.25 ? 0 : 1;
+    if (!(std::abs(drag - last) > 0.01)) return drag > 6.05 && drag < 6.25 ? 0 : 1;
     last = drag;
   }
 } catch (const std::exception& error) {

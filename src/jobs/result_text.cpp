@@ -145,8 +145,8 @@ std::vector<std::vector<std::string>> table_cells(const Json& value) {
   if (!value.is_structured() || value.empty()) return {};
   if (value.is_array() && !value.front().is_structured()) return {};
   if (value.is_array() && value.front().is_object()) return cells_of_objects(value);
-  if (value.is_object() && value.size() <= 2 && std::ranges::all_of(value, &Json::is_number))
-    return {};
+  const bool is_short = value.size() <= 2 && std::ranges::all_of(value, &Json::is_number);
+  if (value.is_object() && (is_short || value.begin().key().size() == 1)) return {};
   std::vector<std::vector<std::string>> cells(1);
   for (const auto& [key, item] : value.items()) {
     if (value.is_object()) {
