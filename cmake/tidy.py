@@ -12,14 +12,19 @@ from pathlib import Path
 def main() -> int:
     """Prints the findings, and fails if there are any."""
     build, program, *files = sys.argv[1:]
-    if not files:
-        entries = json.loads((Path(build) / "compile_commands.json").read_text())
-        # Each program's kernels are built many times over. One build of them shows their findings.
-        repeats = re.compile(r"programs/\w+_(double|(avx2|baseline)_float)\.cpp$")
-        files = sorted({entry["file"] for entry in entries if not repeats.search(entry["file"])})
+    # Each program's kernels are built many times over. One build of them shows their findings.
+    repeats = re.compile(r"programs/\w+_(double|(avx2|baseline)_float)\.cpp$|cmake_pch")
+    # Clang cannot read GCC's precompiled header.
+    database = (Path(build) / "compile_commands.json").read_text()
+    database = re.sub(r"-Winvalid-pch -include \S+", "", database)
+    folder = Path(build) / "tidy"
+    folder.mkdir(exist_ok=True)
+    (folder / "compile_commands.json").write_text(database)
+    sources = {entry["file"] for entry in json.loads(database)}
+    files = files or sorted(file for file in sources if not repeats.search(file))
 
     def check(file: str) -> bool:
-        command = [program, "-p", build, "--quiet", "--extra-arg=-Wno-unknown-warning-option", file]
+        command = [program, "-p", folder, "--quiet", "--extra-arg=-Wno-unknown-warning-option", file]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)

@@ -6,6 +6,9 @@ target_link_libraries(voxphys
   PUBLIC Threads::Threads fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE ${CMAKE_DL_LIBS})
 
+target_precompile_headers(voxphys PRIVATE <algorithm> <array> <atomic> <cmath> <filesystem>
+  <functional> <memory> <numeric> <optional> <span> <string> <variant> <vector> <fmt/format.h>)
+
 # A module that holds a library which is slow to load. core/shared_library.hpp opens it on demand.
 function(voxphys_plugin name)
   cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;LIBRARIES")

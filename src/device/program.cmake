@@ -52,7 +52,7 @@ function(voxphys_program name)
       set(table ${name}_${instruction_set}_${real})
       configure_file(${templates}/cpu/kernels.cpp.in ${folder}/${table}.cpp @ONLY)
       target_sources(voxphys PRIVATE ${folder}/${table}.cpp)
-      set_source_files_properties(${folder}/${table}.cpp PROPERTIES
+      set_source_files_properties(${folder}/${table}.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
         COMPILE_OPTIONS "-O2;-Wno-psabi;-Wno-unused-parameter;-Wno-maybe-uninitialized;${${instruction_set}_flags}")
       string(APPEND declarations "extern const CpuKernel ${table}[];\n")
       string(APPEND builds "      {\"${instruction_set}\", Precision::${precision}, ${table}},\n")
