@@ -32,7 +32,7 @@ install(FILES cmake/voxphys-config.cmake ${PROJECT_BINARY_DIR}/voxphys-config-ve
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The voxphys contributors")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Micro-finite-element analysis of bone from CT scans")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Physics straight from the scan: bone mechanics, blood flow, heat and electrostatics")
 set(CPACK_PACKAGE_DESCRIPTION "The voxphys program, with its C++ library and headers.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

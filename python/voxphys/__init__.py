@@ -1,4 +1,4 @@
-"""Micro-finite-element analysis of bone from CT scans.
+"""Physics straight from the scan: bone mechanics, blood flow, heat and electrostatics.
 
 Each command of the voxphys program is a function here, and each flag a keyword:
 
