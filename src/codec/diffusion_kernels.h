@@ -72,8 +72,9 @@ INLINE Ints binomial(Rows rows, int x, int y) {
 /// Each cell's share of the conductances, times `rate` / 256, from the structure tensor J. The
 /// diffusion tensor is I - J / (contrast^2 + trace J), or if isotropic its smaller eigenvalue for a
 /// straight edge. The split between axes and diagonals is the delta stencil with delta = 3/4 |b|.
+/// Diagonal links are final, so rows before `first_diagonals` leave theirs to another band.
 KERNEL(cell_conductances, Rows xx, Rows xy, Rows yy, bool anisotropic, int rate, Links cells,
-       int begin, int end) {
+       int first_diagonals, int begin, int end) {
   EACH_ROW(y) {
     const int last = y + 1 < xx.height ? xx.width - 1 : 0;
     EACH_REGISTER(x, xx.width) {
@@ -92,6 +93,7 @@ KERNEL(cell_conductances, Rows xx, Rows xy, Rows yy, bool anisotropic, int rate,
       const Ints inside = lane_numbers() + x < last;
       store(row(cells.east, y) + x, (a - delta) * rate);
       store(row(cells.south, y) + x, (c - delta) * rate);
+      if (y < first_diagonals) continue;
       store(row(cells.falling, y) + x, rounded((delta + b) * rate, 9) & inside);
       store(row(cells.rising, y) + x, rounded((delta - b) * rate, 9) & inside);
     }

@@ -70,7 +70,7 @@ double FrameEncoder::memory_bytes(const StreamHeader& header) {
   const FrameFormat& format = header.format;
   double bytes = FrameDecoder::memory_bytes(header);
   for (int i = 0; i < format.planes(); ++i) {
-    bytes += 11 * Plane::bytes(format.width_of(i), format.height_of(i)) +
+    bytes += 12 * Plane::bytes(format.width_of(i), format.height_of(i)) +
              Pyramid::memory_bytes(format.width_of(i), format.height_of(i), header.diffusion);
   }
   return bytes;

@@ -18,7 +18,8 @@ constexpr int kMostIterations = 500;
 constexpr int kIterationsOfAnUpdate = 6;
 constexpr int kMostUpdates = 60;
 
-const Mask& checked(const Mask& mask, const InpaintSettings& settings) {
+/// How far from the mask the diffusion looks. Throws an InputError if it has nothing to work on.
+int checked_reach(const Mask& mask, const InpaintSettings& settings) {
   if (settings.contrast && !(*settings.contrast > 0 && std::isfinite(*settings.contrast))) {
     throw InputError("--contrast must be a positive number");
   }
@@ -27,7 +28,7 @@ const Mask& checked(const Mask& mask, const InpaintSettings& settings) {
         "the mask covers everything, so there is nothing to fill it from. It must be 0 "
         "where the values are good");
   }
-  return mask;
+  return settings.diffusion == Diffusion::kHomogeneous ? 1 : StripTensor::kReach;
 }
 
 double squared_distance(const Strips& strips, const Field& a, const Field& b) {
@@ -46,10 +47,10 @@ double squared_distance(const Strips& strips, const Field& a, const Field& b) {
 
 Inpainting::Inpainting(const Mask& mask, const Vector3& spacing, int channels,
                        const InpaintSettings& settings)
-    : mask_(checked(mask, settings)),
+    : mask_(mask),
       spacing_(spacing),
       settings_(settings),
-      strips_(mask, settings.diffusion == Diffusion::kHomogeneous ? 1 : StripTensor::kReach,
+      strips_(mask, checked_reach(mask, settings),
               channels + 1 + StripSolver::kFields +
                   StripTensor::fields_for(settings.diffusion, mask.shape())),
       channels_(channels, strips_.field()) {}

@@ -29,6 +29,26 @@ int step_ratio(const std::ptrdiff_t level) {
   return level == 0 ? 140 : level == 1 ? 148 : 128;
 }
 
+/// Uninitialised rows [top, bottom) of some planes, which stay in the core's cache.
+class BandScratch {
+ public:
+  BandScratch(Rows like, int top, int bottom, int planes)
+      : like_(like), size_((bottom - top) * like.stride), memory_(planes * size_ * sizeof(int)) {
+    like_.top = top;
+  }
+
+  Rows operator[](int plane) {
+    Rows rows = like_;
+    rows.data = memory_.as<int>() + plane * size_ + kMargin;
+    return rows;
+  }
+
+ private:
+  Rows like_;
+  long size_;
+  Workspace memory_;
+};
+
 void fill_uniform_links(Level& level, int rate) {
   for (int y = 0; y < level.height(); ++y) {
     std::fill_n(level.east.row(y), level.width() - 1, rate);
@@ -50,16 +70,13 @@ Pyramid::Pyramid(int width, int height, Diffusion diffusion, const Kernels& kern
     if (levels_.size() > 1 || for_encoder) allocate(level.solution);
     if (nonlinear || for_encoder) allocate(level.east, level.south);
     if (diffusion == Diffusion::kAnisotropic) allocate(level.falling, level.rising);
-    for (Plane& plane : level.scratch) {
-      if (nonlinear) allocate(plane);
-    }
     if (std::max(width, height) <= kCoarsestSide) break;
   }
   set_guide({});
 }
 
 double Pyramid::memory_bytes(int width, int height, Diffusion diffusion) {
-  constexpr std::array kPlanes{3, 10, 12};
+  constexpr std::array kPlanes{3, 5, 7};
   return kPlanes[static_cast<int>(diffusion)] * Plane::bytes(width, height) * 1.4;
 }
 
@@ -109,13 +126,18 @@ void Pyramid::find_links(Level& level) {
   const int shift = static_cast<int>(std::bit_width(contrast)) + 3;
   const int factor = static_cast<int>((8U << shift) / contrast);
   const Rows start = level.start.rows();
-  on_rows(start, kernels_.gradient_products, start, level.guide, factor, shift,
-          level.scratch[0].rows(), level.scratch[1].rows(), level.scratch[2].rows());
-  const auto& [xx, xy, yy, east, south] = level.scratch;
-  const Links cells{east.rows(), south.rows(), level.falling.rows(), level.rising.rows()};
-  on_rows(start, kernels_.cell_conductances, xx.rows(), xy.rows(), yy.rows(),
-          diffusion_ == Diffusion::kAnisotropic, rate(), cells);
-  on_rows(start, kernels_.axis_conductances, cells, level.links());
+  // A link needs the cells above it, and a cell the products around it.
+  on_rows(start, [&](int begin, int end) {
+    const int top = std::max(begin - 2, 0);
+    const int bottom = std::min(end + 1, start.height);
+    BandScratch scratch(start, top, bottom, 5);
+    const Rows xx = scratch[0], xy = scratch[1], yy = scratch[2];
+    const Links cells{scratch[3], scratch[4], level.falling.rows(), level.rising.rows()};
+    kernels_.gradient_products(start, level.guide, factor, shift, xx, xy, yy, top, bottom);
+    kernels_.cell_conductances(xx, xy, yy, diffusion_ == Diffusion::kAnisotropic, rate(), cells,
+                               begin, std::max(begin - 1, 0), end);
+    kernels_.axis_conductances(cells, level.links(), begin, end);
+  });
 }
 
 void Pyramid::prepare(int level) {
@@ -157,15 +179,11 @@ void Pyramid::relax_rows(const Level& level, Rows from, const Sources& sources, 
   const auto [begin, end] = band;
   const int link_count = 4 * static_cast<int>(diffusion_);
   const int passes = diffusion_ == Diffusion::kAnisotropic ? sweeps() : 2 * sweeps();
-  const int top = std::max(begin - passes + 1, 0);
-  Rows out = level.start.rows();
-  const long size = (end + passes - top) * out.stride;
-  Workspace scratch(2 * size * sizeof(int));
+  BandScratch scratch(level.start.rows(), begin - passes + 1, end + passes - 1, 2);
+  Rows out{};
   for (int pass = 0; pass < passes; ++pass, from = out) {
     const int rim = passes - 1 - pass;
-    out.data = scratch.as<int>() + pass % 2 * size + kMargin;
-    out.top = top;
-    if (rim == 0 && to.data != nullptr) out = to;
+    out = rim == 0 && to.data != nullptr ? to : scratch[pass % 2];
     kernels_.sweep(from, out, link_count, level.links(), rate(), (pass + (backwards ? 1 : 0)) % 2,
                    sources, std::max(begin - rim, 0), std::min(end + rim, out.height));
   }

@@ -35,8 +35,6 @@ struct Level {
   Rows guide{};
   Plane own_guide;
   Plane east, south, falling, rising;
-  /// The structure tensor and the cells' conductances, on the way to the links.
-  std::array<Plane, 5> scratch;
 };
 
 class Pyramid {

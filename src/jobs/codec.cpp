@@ -149,7 +149,7 @@ Option diffusion_option(codec::Diffusion& diffusion) {
                 "homogeneous is the fastest, and anisotropic, which follows edges, the best");
 }
 
-const RunOptions& on_cpu(const RunOptions& options) {
+RunOptions on_cpu(const RunOptions& options) {
   if (options.device != DeviceChoice::kAuto && options.device != DeviceChoice::kCpu) {
     throw ResourceError("this command runs only on the CPU. Leave --device out");
   }

@@ -38,7 +38,7 @@ Command decode_command();
 /// The option that `inpaint` shares.
 Option diffusion_option(codec::Diffusion& diffusion);
 /// Returns the options, unless they name another device.
-const RunOptions& on_cpu(const RunOptions& options);
+RunOptions on_cpu(const RunOptions& options);
 /// add_record() for a job that opened no device.
 void add_cpu_record(Json& json, RunRecord record);
 

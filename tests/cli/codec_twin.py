@@ -1,4 +1,4 @@
-"""A slow decoder that follows docs/codec-format.md, and shares only the first odds with the program."""
+"""A slow decoder that follows docs/codec-format.md. It shares only the first odds with src/."""
 
 import re
 import zlib
