@@ -177,8 +177,13 @@ std::optional<Runaway> BloodFlow::inspect() {
 
   const double h = units().mm;
   const double reynolds = 1e3 * speed * h / flow().blood.kinematic_viscosity(1e3 * speed / h);
+  // An opening cuts the cells at its rim short, which makes no throat.
+  const bool is_at_opening = std::ranges::any_of(vessel().openings, [&](const Opening& opening) {
+    const Vector3 offset = vessel().position(cell) - opening.centre;
+    return std::abs(dot(offset, opening.normal)) < 2 * h && length(offset) < 2 * opening.radius();
+  });
   const std::int64_t width =
-      reynolds < kThroatReynolds ? kThroatCells + 1 : narrowest_upstream(cell);
+      reynolds < kThroatReynolds || is_at_opening ? kThroatCells + 1 : narrowest_upstream(cell);
   if (survey.peak_speed < kMostSpeed && width > kThroatCells) return std::nullopt;
   const std::string place =
       fmt::format("near {} mm after {} steps", point_text(vessel().position(cell)), steps());

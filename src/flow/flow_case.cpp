@@ -19,7 +19,7 @@ double mean_speed(double ml_per_s, double radius) {
 /// of sound c that is (length / c)^2 / 8 times the rate at which the drop in pressure changes, if
 /// the drop is given as the flow that it would add in a second.
 double least_sound_speed(const Vessel& vessel, const FlowCase& flow, double viscosity) {
-  constexpr double kStoredShare = 0.01;
+  constexpr double kStoredShare = 0.008;
   const Waveform& inflow = flow.inflow;
   const double friction = 8 * viscosity / std::pow(vessel.openings[0].radius(), 2);
   const double change =

@@ -21,7 +21,7 @@ class WallGauge {
   WallGauge(const Vessel& vessel, const CellNumbers& numbers);
 
   /// The vessel's wall, with its long triangles cut up.
-  const RefinedSurface& wall() const { return wall_; }
+  const Surface& wall() const { return wall_; }
   /// Each point's share of the wall, in mm^2. It is 0 where no fluid is near, and so is the load.
   const std::vector<double>& areas() const { return areas_; }
 
@@ -35,7 +35,7 @@ class WallGauge {
     float weight;
   };
 
-  RefinedSurface wall_;
+  Surface wall_;
   std::vector<Vector3> normals_;
   std::vector<double> areas_;
   std::vector<std::vector<Term>> terms_;

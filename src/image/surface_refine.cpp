@@ -5,13 +5,13 @@
 
 namespace voxphys {
 
-RefinedSurface refined(const Surface& surface, double longest) {
-  RefinedSurface fine{{surface.points, {}}};
+Surface refined(const Surface& surface, double longest) {
+  Surface fine{surface.points, {}};
   // Whether an edge is halved depends on the edge alone, so neighbours agree.
   std::unordered_map<std::int64_t, std::int32_t> middles;
   std::vector<Triangle> waiting;
-  for (std::int32_t parent = 0; parent < std::ssize(surface.triangles); ++parent) {
-    waiting.push_back(surface.triangles[parent]);
+  for (const Triangle& given : surface.triangles) {
+    waiting.push_back(given);
     while (!waiting.empty()) {
       const Triangle triangle = waiting.back();
       waiting.pop_back();
@@ -20,7 +20,6 @@ RefinedSurface refined(const Surface& surface, double longest) {
       const auto i = std::ranges::max_element(sides) - sides.begin();
       if (sides[i] <= longest) {
         fine.triangles.push_back(triangle);
-        fine.parents.push_back(parent);
         continue;
       }
       const std::int32_t from = triangle[i];

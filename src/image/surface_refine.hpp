@@ -4,13 +4,7 @@
 
 namespace voxphys {
 
-/// The same shape in smaller triangles. The given points come first.
-struct RefinedSurface : Surface {
-  /// The given triangle that each lies in.
-  std::vector<std::int32_t> parents;
-};
-
-/// Halves edges until none is longer than `longest`.
-RefinedSurface refined(const Surface& surface, double longest);
+/// Halves edges until none is longer than `longest`. The given points come first.
+Surface refined(const Surface& surface, double longest);
 
 }  // namespace voxphys

@@ -163,22 +163,4 @@ Surface read_stl(const Path& path) {
   return joined(corners);
 }
 
-void write_stl(const Path& path, const Surface& surface) {
-  std::string bytes = "voxphys";
-  bytes.resize(kHeader + kRecord * surface.triangles.size());
-  store_at(bytes, 80, static_cast<std::uint32_t>(surface.triangles.size()));
-  std::size_t at = kHeader;
-  for (const Triangle& triangle : surface.triangles) {
-    const auto [a, b, c] = surface.corners(triangle);
-    for (const Vector3& vector : {surface.normal(triangle), a, b, c}) {
-      for (const double value : vector)
-        store_at(bytes, std::exchange(at, at + 4), static_cast<float>(value));
-    }
-    at += 2;
-  }
-  OutputFile file(path);
-  file.write_text(bytes);
-  file.commit();
-}
-
 }  // namespace voxphys

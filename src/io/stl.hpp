@@ -12,7 +12,4 @@ bool is_stl(const Path& path);
 /// Corners with equal coordinates become one point. Points and triangles keep the file's order.
 Surface read_stl(const Path& path);
 
-/// Binary.
-void write_stl(const Path& path, const Surface& surface);
-
 }  // namespace voxphys

@@ -134,6 +134,13 @@ WaveformTable parse_waveform(const Path& path, std::string_view text) {
   } else {
     table.period += table.period / static_cast<double>(table.times.size() - 1);
   }
+  const auto are_too_near = [&](double one, double next) {
+    return next - one <= 1e-9 * table.period;
+  };
+  if (std::ranges::adjacent_find(table.times, are_too_near) != table.times.end() ||
+      are_too_near(table.times.back(), table.period) || table.period < 1e-12) {
+    refuse(path, "two of its times are all but equal");
+  }
   return table;
 }
 

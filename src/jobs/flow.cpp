@@ -69,6 +69,19 @@ FlowResult evaluate(FlowRun& solved, const FlowOptions& options, const WallLoad&
   return result;
 }
 
+/// In a tilted pipe the errors go as the Reynolds number over the square of the radius in cells.
+void note_resolution(const Vessel& vessel, const FlowCase& flow, JobRun& run) {
+  constexpr double kCoarse = 4;
+  const double radius = vessel.openings[0].radius();
+  const double reynolds = inlet_scales(vessel, flow).peak_reynolds;
+  if (reynolds < kCoarse * std::pow(radius / vessel.cell_size(), 2)) return;
+  run.add_notes(
+      {fmt::format("The cells are coarse for a Reynolds number of {:.0f}: expect errors over 5% in "
+                   "wall stress and "
+                   "10% in pressure drops. --cell-size {:.2g} resolves the flow at the inlet.",
+                   reynolds, radius / std::sqrt(reynolds))});
+}
+
 void add_remarks(const FlowResult& result, const FlowOptions& options, JobRun& run) {
   if (result.converged) return;
   run.add_notes({fmt::format(
@@ -89,6 +102,7 @@ FlowResult flow(const FlowOptions& options, Session& session) {
   const FlowCase flow_case = case_of(options, model, run);
   given.vessel.cell_size = model.vessel.cell_size();
   run.amend_options(describe(given));
+  note_resolution(model.vessel, flow_case, run);
   reserve_flow_files(options, run);
 
   FlowRun solved(model.vessel, flow_case, options, run);

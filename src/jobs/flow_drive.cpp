@@ -143,7 +143,7 @@ FlowCase case_of(const FlowOptions& options, const VesselModel& model, JobRun& r
                 .profile = drive.profile,
                 .collision = options.collision,
                 .walls = options.walls,
-                .frames = static_cast<int>(std::max<std::int64_t>(options.frames, 1))};
+                .frames = static_cast<int>(options.frames)};
   flow.tolerance = options.tolerance.value_or(flow.inflow.is_steady() ? 1e-3 : 1e-2);
   return flow;
 }

@@ -29,8 +29,10 @@ std::string opening_table(const FlowResult& result) {
 /// Lengths are in the unit of the user's file, so that the files overlay it.
 class ParaViewFiles {
  public:
-  ParaViewFiles(const VesselModel& model, const BloodFlow& flow, OutputFolder& folder)
+  ParaViewFiles(const VesselModel& model, const BloodFlow& flow, const FlowOptions& options,
+                OutputFolder& folder)
       : flow_(flow),
+        options_(options),
         folder_(folder),
         grid_(model.vessel.grid),
         points_(flow.gauge().wall().points) {
@@ -41,13 +43,8 @@ class ParaViewFiles {
   }
 
   void add_frame(const FlowFrame& frame) {
-    cell_frames_.push_back({frame.time, fmt::format("flow_{:04}.vtu", cell_frames_.size())});
-    VtkCells file(folder_.file(cell_frames_.back().file), flow_.vessel().fluid, grid_,
-                  {{"velocity_m_per_s", {"x", "y", "z"}}, {"pressure_Pa"}});
-    file.write_packed(0, frame.field.velocity);
-    file.write_packed(1, frame.field.pressure);
-    file.finish();
-    if (flow_.flow().inflow.is_steady()) return;
+    if (options_.wants_cells()) write_cells(frame);
+    if (!options_.wants("wall") || flow_.flow().inflow.is_steady()) return;
     wall_frames_.push_back({frame.time, fmt::format("wall_{:04}.vtu", wall_frames_.size())});
     write_wall(wall_frames_.back().file, frame.wall, {});
   }
@@ -55,6 +52,7 @@ class ParaViewFiles {
   void finish(const WallLoad& last) {
     if (!cell_frames_.empty()) write_vtk_series(folder_.file("flow.pvd"), cell_frames_);
     if (!wall_frames_.empty()) write_vtk_series(folder_.file("wall.pvd"), wall_frames_);
+    if (!options_.wants("wall")) return;
     const ShearIndices indices = shear_indices(flow_.history().shear);
     std::vector<MeshField> means;
     if (!indices.tawss.empty()) {
@@ -64,6 +62,17 @@ class ParaViewFiles {
   }
 
  private:
+  void write_cells(const FlowFrame& frame) {
+    cell_frames_.push_back({frame.time, fmt::format("flow_{:04}.vtu", cell_frames_.size())});
+    std::vector<CellField> fields;
+    if (options_.wants("velocity")) fields.push_back({"velocity_m_per_s", {"x", "y", "z"}});
+    if (options_.wants("pressure")) fields.push_back({"pressure_Pa"});
+    VtkCells file(folder_.file(cell_frames_.back().file), flow_.vessel().fluid, grid_, fields);
+    if (options_.wants("velocity")) file.write_packed(0, frame.field.velocity);
+    if (options_.wants("pressure")) file.write_packed(fields.size() - 1, frame.field.pressure);
+    file.finish();
+  }
+
   void write_wall(const std::string& name, const WallLoad& load, std::vector<MeshField> fields) {
     const std::vector<Triangle>& triangles = flow_.gauge().wall().triangles;
     fields.push_back({"wss_Pa", std::span(load.shear), {"x", "y", "z"}});
@@ -77,6 +86,7 @@ class ParaViewFiles {
   }
 
   const BloodFlow& flow_;
+  const FlowOptions& options_;
   OutputFolder& folder_;
   Geometry grid_;
   std::vector<Vector3> points_;
@@ -84,17 +94,20 @@ class ParaViewFiles {
 };
 
 /// Dense volumes, and the wall as tables.
-void keep_in_memory(const BloodFlow& flow, const FlowFrame& frame, MemoryOutput& memory,
-                    JobRun& run) {
+void keep_in_memory(const BloodFlow& flow, const FlowFrame& frame, const FlowOptions& options,
+                    MemoryOutput& memory, JobRun& run) {
   const Vessel& vessel = flow.vessel();
   const auto velocity = [&](int axis) {
     Array<float> values(vessel.fluid_cells);
     for (std::size_t i = 0; i < values.size(); ++i) values[i] = frame.field.velocity[3 * i + axis];
     return values;
   };
-  keep_fields({{"velocity", Field::kVector, velocity},
-               {"pressure", Field::kScalar, [&](int) { return frame.field.pressure; }}},
-              packed_cells(vessel.fluid, vessel.grid, run), memory);
+  std::vector<Field> fields{
+      {"velocity", Field::kVector, velocity},
+      {"pressure", Field::kScalar, [&](int) { return frame.field.pressure; }}};
+  std::erase_if(fields, [&](const Field& field) { return !options.wants(field.name); });
+  keep_fields(fields, packed_cells(vessel.fluid, vessel.grid, run), memory);
+  if (!options.wants("wall")) return;
   const auto add = [&]<class T>(const char* name, int columns, const T* values, std::size_t rows) {
     if (rows > 0)
       memory.tables.push_back({name, columns, Array<T>(values, values + columns * rows)});
@@ -116,18 +129,18 @@ void reserve_flow_files(const FlowOptions& options, JobRun& run) {
   OutputFolder* folder = run.folder();
   if (folder == nullptr) return;
   folder->file("openings.csv");
-  folder->file("wall.vtu");
-  if (options.frames > 0) folder->file("flow.pvd");
+  if (options.wants("wall")) folder->file("wall.vtu");
+  if (options.wants_cells()) folder->file("flow.pvd");
 }
 
 FlowFrame write_flow_files(const FlowResult& result, const VesselModel& model, FlowRun& solved,
                            FlowFrame last, const FlowOptions& options, JobRun& run) {
   if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
-    keep_in_memory(solved.flow(), last, *memory, run);
+    keep_in_memory(solved.flow(), last, options, *memory, run);
   }
   if (run.folder() == nullptr) return last;
   run.folder()->write_text("openings.csv", opening_table(result));
-  ParaViewFiles files(model, solved.flow(), *run.folder());
+  ParaViewFiles files(model, solved.flow(), options, *run.folder());
   const Waveform& inflow = solved.flow().flow().inflow;
   std::optional<FlowFrame> highest;
   solved.for_each_frame([&](FlowFrame& frame) {
@@ -135,7 +148,7 @@ FlowFrame write_flow_files(const FlowResult& result, const VesselModel& model, F
     if (inflow(frame.time) > inflow(highest ? highest->time : last.time))
       highest = std::move(frame);
   });
-  if (options.frames > 0) files.add_frame(last);
+  files.add_frame(last);
   files.finish(last.wall);
   return highest ? std::move(*highest) : std::move(last);
 }

@@ -63,14 +63,16 @@ void require_positive(std::string_view flag, std::optional<double> value) {
 }  // namespace
 
 OptionList describe(FlowOptions& options) {
+  Option fields = option("fields", options.fields, "", "The fields to write");
+  fields.choices = {"velocity", "pressure", "wall", "all", "none"};
+  const Option frames = option("frames", options.frames, "N",
+                               "So many states of the last cycle make the series for ParaView");
   const OptionList solving{
       option("tolerance", options.tolerance, "ERROR",
              "Stop at this relative change: by default 0.001 still to come if steady, or 0.01 over "
              "a cycle"),
       option("steps", options.steps, "N", "Stop after so many time steps at the latest"),
       option("cycles", options.cycles, "N", "Stop after so many cycles at the latest"),
-      option("frames", options.frames, "N",
-             "Write so many states of the last cycle for ParaView, or with 0 only the wall"),
       option("checkpoint_seconds", options.checkpoint_seconds, "SECONDS",
              "The least time between checkpoints in --out, from which the same command goes on"),
       choice("collision", options.collision, {"bgk", "trt", "central"},
@@ -81,7 +83,7 @@ OptionList describe(FlowOptions& options) {
              "The longest time step, in place of the chosen one"),
   };
   return describe_vessel(options.vessel) + describe_drive(options.drive) +
-         grouped("Solving", solving) + describe(options.run);
+         grouped("Solving", solving) + grouped("Fields", {fields, frames}) + describe(options.run);
 }
 
 void check(const FlowOptions& options) {
@@ -96,8 +98,8 @@ void check(const FlowOptions& options) {
   if (options.tolerance && !(*options.tolerance >= 1e-6 && *options.tolerance <= 0.5)) {
     throw InputError("--tolerance must lie between 1e-6 and 0.5");
   }
-  if (options.frames < 0 || options.frames > kMostFrames) {
-    throw InputError("--frames must lie between 0 and {}", kMostFrames);
+  if (options.frames < 1 || options.frames > kMostFrames) {
+    throw InputError("--frames must lie between 1 and {}", kMostFrames);
   }
   if (options.checkpoint_seconds < 0) throw InputError("--checkpoint-seconds must not be negative");
 }

@@ -39,12 +39,18 @@ struct FlowOptions {
   Collision collision = Collision::kCentral;
   Walls walls = Walls::kInterpolated;
   std::optional<double> time_step;
+  std::vector<std::string> fields{"all"};
   std::int64_t frames = 20;
   std::optional<double> tolerance;
   std::optional<std::int64_t> steps;
   std::optional<std::int64_t> cycles;
   double checkpoint_seconds = 120;
   RunOptions run;
+
+  bool wants(std::string_view field) const {
+    return std::ranges::count(fields, field) + std::ranges::count(fields, "all") > 0;
+  }
+  bool wants_cells() const { return wants("velocity") || wants("pressure"); }
 };
 
 OptionList describe(FlowOptions& options);

@@ -10,14 +10,14 @@ constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 
 Workload workload_of(const Vessel& vessel, const FlowCase& flow, double longest_step,
                      std::optional<std::int64_t> most_steps, int ranks) {
-  // Beside the lattice: a frame and the wall's samples, and the gauge's terms.
-  constexpr double kCellBytes = 32;
+  // Beside the lattice: up to three frames and the wall's samples, and the gauge's terms.
+  const double cell_bytes = flow.inflow.is_steady() ? 32 : 64;
   constexpr double kPointBytes = 600;
   const Schedule schedule(vessel, flow, longest_step);
   const double steps =
       std::min(most_steps.value_or(kNever), schedule.start_steps() + 2 * schedule.round_steps());
   const LatticeCost cost = lattice_cost({vessel.fluid}, ranks);
-  const double more = kCellBytes * vessel.fluid_cells + kPointBytes * vessel.surface.points.size();
+  const double more = cell_bytes * vessel.fluid_cells + kPointBytes * vessel.surface.points.size();
   return {steps * cost.step_seconds, Precision::kSingle, cost.cpu_bytes + more, cost.device_bytes,
           cost.host_bytes + more};
 }
@@ -45,7 +45,10 @@ void FlowRun::start(bool resumes) {
   flow_.reset();
   flow_.emplace(vessel_, case_, device_, run_.ranks(), longest_step_);
   return_free_memory();
-  resumed_steps_ = saved && saved->steps <= last_step() ? saved->steps : 0;
+  // To ask again for a result that exists is to ask for a new run.
+  const bool repeats = saved && saved->steps + Schedule::kControlSteps > last_step() &&
+                       std::filesystem::exists(Path(*options_.run.out) / "result.json");
+  resumed_steps_ = saved && saved->steps <= last_step() && !repeats ? saved->steps : 0;
   if (resumed_steps_ > 0) {
     checkpoint_->restore(*flow_);
     run_.monitor().note(fmt::format("Going on after step {}.", resumed_steps_));
@@ -85,7 +88,7 @@ std::int64_t FlowRun::last_step() const {
 
 /// Between two kept frames, or 0 if none are kept.
 std::int64_t FlowRun::frame_samples() const {
-  const bool keeps = checkpoint_ && options_.frames > 0 && !case_.inflow.is_steady();
+  const bool keeps = checkpoint_ && !case_.inflow.is_steady();
   return keeps ? flow_->schedule().round_samples / options_.frames : 0;
 }
 

@@ -48,7 +48,7 @@ def test_a_tilted_pipe_has_poiseuilles_flow_and_converges(voxphys, pipe, tmp_pat
         assert not (out / "flow.checkpoint").exists()
         errors.append(vessels.poiseuille_errors(out, 1, 4, 0.05))
     drop = -np.diff(column(result, "pressure_Pa"))[0]
-    assert drop == pytest.approx(8e3 * VISCOSITY * 4 * 0.05 / np.pi, rel=0.03)
+    assert drop == pytest.approx(vessels.poiseuille_drop(1, 4, 0.05), rel=0.03)
     assert errors[1]["velocity"] < 0.01 and errors[1]["pressure"] < 0.01
     assert errors[1]["worst wss"] < 0.05
     assert all(errors[1][key] < 0.6 * errors[0][key] for key in ("velocity", "wss"))
@@ -163,6 +163,7 @@ def test_outlets_stay_smooth_at_an_arterys_reynolds_number(voxphys, folder, tmp_
     words = ["--units", "mm", "--inlet", 1, "--inflow", 2, "--cell-size", 0.2, "--out", tmp_path]
     result = voxphys("flow", save_stl(folder / "fast.stl", tube(1, 6)), *words, *QUIET)
     assert result["converged"] and result["reynolds_number"] > 350
+    assert "--cell-size 0.051 resolves" in result["notes"][0]
     velocity = read_vtu(tmp_path / "flow_0000.vtu")["velocity_m_per_s"]
     peak = 2 * 2 / np.pi
     assert np.linalg.norm(velocity, axis=1).max() < 1.1 * peak
@@ -184,6 +185,11 @@ def test_a_throat_of_two_cells_stops_a_fast_flow(voxphys, tmp_path):
     assert place == pytest.approx([0, 0, 3], abs=0.8)
     assert float(message.split("--cell-size ")[1].split(",")[0]) < 0.1
     assert not (tmp_path / "out").exists()
+
+
+def test_bgk_at_an_arterys_reynolds_number_names_the_stable_collision(voxphys, pipe):
+    words = ["--inflow", 10, "--cell-size", 0.2, "--collision", "bgk", *QUIET]
+    assert "--collision central" in voxphys.fails(*pipe, *words, code=3)
 
 
 def test_a_jet_gets_a_shorter_step_unless_the_step_is_given(voxphys, tmp_path):
@@ -235,6 +241,27 @@ def test_a_run_goes_on_exactly_after_a_signal(voxphys, pulse, whole, tmp_path, h
     result = voxphys(*pulse, "--out", tmp_path)
     assert result["resumed_steps"] > 0
     assert_same_run(result, tmp_path, whole)
+
+
+def test_the_same_limit_again_is_a_new_run(voxphys, pulse, tmp_path):
+    for _ in range(2):
+        result = voxphys(*pulse, "--out", tmp_path, "--overwrite", "--steps", 67)
+        assert "resumed_steps" not in result and result["mflups"] > 0
+
+
+def test_a_flow_that_does_not_settle_can_be_taken_as_it_is(voxphys, tmp_path):
+    words = [
+        *throat(tmp_path, 0.6),
+        "--inflow",
+        20,
+        "--tolerance",
+        1e-6,
+        "--out",
+        tmp_path / "out",
+    ]
+    steps = int(voxphys.fails(*words, code=3).split("Give --steps ")[1].split()[0])
+    result = voxphys(*words, "--steps", steps)
+    assert result["resumed_steps"] == steps and not result["converged"]
 
 
 def test_a_checkpoint_of_another_flow_is_refused(voxphys, pulse, tmp_path):

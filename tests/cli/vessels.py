@@ -108,6 +108,11 @@ def relative(found, expected):
     return np.linalg.norm(found - expected) / np.linalg.norm(expected)
 
 
+def poiseuille_drop(radius, length, flow):
+    """In Pa."""
+    return 8e3 * VISCOSITY * length * flow / (np.pi * radius**4)
+
+
 def poiseuille_errors(out, radius, length, flow):
     """Of a steady run in a tilted tube, over its middle half: the velocity, the pressure's slope,
     and the wall's stress in the mean square and at the worst point."""

@@ -10,6 +10,7 @@ import nibabel
 import numpy as np
 import pictures
 import scans
+import vessels
 from PIL import Image
 
 IMAGEJ = "ImageJ=1.53\nimages=3\nslices=3\nchannels=1\nframes=1\nunit=um\nzunit=nm\nspacing=2\n"
@@ -77,6 +78,12 @@ def write_seeds(corpus):
     for stream in (Path(__file__).parents[1] / "codec" / "streams").iterdir():
         place("codec", stream.name).write_bytes(stream.read_bytes())
     place("y4m", "deep").write_bytes(pictures.y4m(pictures.clip(5, 3, 2, "422", 10), "C422p10"))
+    for capped in (False, True):
+        triangles = vessels.tube(1, 4, capped=capped, sides=6, rings=2)
+        vessels.save_stl(place("stl", f"{capped}.stl"), triangles)
+        place("stl", f"{capped}.txt").write_text(vessels.stl_text(triangles.round(1)))
+    place("waveform", "comma").write_text("# A pulse\nt_s,Q_mL_per_s\n0,1\n0.1,3\n0.5,2\n1,1\n")
+    place("waveform", "semicolon").write_text('p;Time (ms);"m^3/s"\n1;0;1,5\n1;9;2e-6\n1;20;3\n')
     place("metaimage", "synonyms").write_text(METAIMAGE)
     place("inp", "assembly").write_text(decks.ASSEMBLY.format(mesh=decks.Box("DC3D8", 1).mesh()))
     for kind in decks.KINDS:

@@ -9,6 +9,8 @@
 #include <map>
 
 #include "../codec/streams.hpp"
+#include "image/tube_tips.hpp"
+#include "image/voxelise.hpp"
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
 #include "io/inp.hpp"
@@ -18,8 +20,10 @@
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
 #include "io/skyscan_log.hpp"
+#include "io/stl.hpp"
 #include "io/text_grid.hpp"
 #include "io/tiff_description.hpp"
+#include "io/waveform_table.hpp"
 #include "io/y4m.hpp"
 
 namespace voxphys::fuzz {
@@ -120,6 +124,26 @@ inline void y4m(std::string_view bytes, const Path& path) {
   }
 }
 
+/// From the file to the cells, and the links that leave them.
+inline void stl(std::string_view bytes, const Path& path) {
+  std::ofstream(path, std::ios::binary) << bytes;
+  ClosedSurface surface = close_surface(read_stl(path));
+  flatten_tube_tips(surface, find_openings(surface).openings);
+  if (find_openings(surface).openings.empty()) return;
+  const Geometry grid = grid_around(surface, length(Bounds(surface.points).size()) / 12);
+  Mask inside = voxelise(surface, grid);
+  part_at_thin_walls(surface, grid, inside);
+  const LinkCuts cuts(surface, grid, inside);
+}
+
+inline void waveform(std::string_view text, const Path& path) {
+  const WaveformTable table = parse_waveform(path, text);
+  if (table.times.size() != table.flows.size() || !(table.period > table.times.back()) ||
+      std::ranges::adjacent_find(table.times, std::greater_equal{}) != table.times.end()) {
+    throw std::logic_error("a waveform's times do not rise");
+  }
+}
+
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
       {"aim", reader(open_aim)},
@@ -135,6 +159,8 @@ inline void run(const std::string& name, std::string_view bytes, const Path& scr
       {"nrrd", reader(open_nrrd)},
       {"matrix_market", matrix_market},
       {"inp", deck},
+      {"stl", stl},
+      {"waveform", waveform},
       {"codec", codec_stream},
       {"y4m", y4m},
   };

@@ -26,7 +26,10 @@ def test_an_array_gives_the_fields_and_the_wall():
 def test_a_pulse_gives_the_walls_means(tmp_path):
     pipe = vessels.save_stl(tmp_path / "pipe.stl", vessels.tube(1, 3))
     waveform = vessels.save_waveform(tmp_path / "a.csv", 0.05, 0.1, 0.4)
-    result = vp.flow(pipe, units="mm", inlet=1, inflow=waveform, out=tmp_path / "out", **COARSE)
+    result = vp.flow(pipe, units="mm", inlet=1, inflow=waveform, fields="wall", **COARSE)
+    assert "velocity" not in result.fields
+    result.save(tmp_path / "out")
+    assert (tmp_path / "out" / "wall.pvd").exists() and not (tmp_path / "out" / "flow.pvd").exists()
     wall = vessels.read_vtu(tmp_path / "out" / "wall.vtu")
     assert np.array_equal(result.fields["tawss"], wall["tawss_Pa"])
     assert result.fields["osi"].max() == pytest.approx(result.max_osi)
