@@ -110,12 +110,16 @@ void multiply_vector(Real alpha, MatrixView<const Real> a, MatrixView<const Real
 }  // namespace
 
 GemmBlocking gemm_blocking(Index rows, Index depth, Index columns, Index real_bytes) {
-  constexpr Index kMostDepth = 384;
   constexpr Index kMostRows = 4096;
   // Fewer multiply-adds are not worth another thread.
   constexpr double kLeastShare = 4e5;
   const Index unit = kColumnUnitBytes / real_bytes;
-  const Index widest = second_level_cache_bytes() * 9 / 16 / kMostDepth / kColumnUnitBytes * unit;
+  // Deep blocks pass over C less often, and wide ones over A.
+  const Index cache = second_level_cache_bytes();
+  const Index most_depth = std::clamp<Index>(cache / 256 / real_bytes, 256, 4096 / real_bytes);
+  const Index block_depth = even_part(depth, most_depth, 16);
+  const Index widest =
+      cache * 3 / 4 / std::max(block_depth, most_depth / 2) / kColumnUnitBytes * unit;
   const auto threads = static_cast<Index>(
       std::clamp<double>(1.0 * rows * depth * columns / kLeastShare, 1, thread_count()));
   // Each thread gets as many blocks as the others. Cutting columns repeats no packing, so rows are
@@ -126,7 +130,7 @@ GemmBlocking gemm_blocking(Index rows, Index depth, Index columns, Index real_by
     ++(columns / (across + 1) >= std::min(widest / 2, rows / down) ? across : down);
   }
   const Index line = 64 / real_bytes;
-  return {parts_of(parts_of(rows, down), kRowUnit) * kRowUnit, even_part(depth, kMostDepth, 16),
+  return {parts_of(parts_of(rows, down), kRowUnit) * kRowUnit, block_depth,
           parts_of(parts_of(columns, across), line) * line};
 }
 

@@ -63,7 +63,7 @@ TEST(Gemm, SmallShapesInEveryOrder) {
 TEST(Gemm, SeveralBlocksAndThreads) {
   const ThreadScope scope(3);
   check_gemm(13, 397, 811, 0);
-  check_gemm(101, 773, 53, 13);
+  check_gemm(101, 1093, 53, 13);
   check_gemm(4201, 5, 41, 3);
 }
 
