@@ -113,12 +113,22 @@ def test_clips_decode_as_the_format_says(trip, sampling, tag, depth, diffusion):
     assert 0.95 < result["bits_per_pixel"] <= 1
 
 
-def test_a_large_picture_is_coded_in_bands(trip):
+def test_a_large_picture_is_coded_in_bands(voxphys, trip, tmp_path):
     picture = pictures.samples(np.tile(pictures.scene(250, 152), (4, 4)))
     options = "--bpp", 0.02, "--effort", 1, "--diffusion", "homogeneous"
     result, stream, _ = trip(pictures.png(picture), *options)
     assert result["decoded_checksum"] == checksum(codec_twin.decode(stream))
     assert result["psnr_dB"] > 22
+    container = codec_twin.Container(stream)
+    container.header()
+    start, checksum_so_far = container.position, container.checksum
+    container.number()
+    before, after = stream[start : container.position], stream[container.position + 4 : -4]
+    for length, cause in ((0, "bad.pde"), (len(after) + 1, "outside"), (2**32 - 1, "outside")):
+        packet = before + length.to_bytes(4, "big") + after
+        seal = zlib.crc32(packet, checksum_so_far).to_bytes(4, "little")
+        (tmp_path / "bad.pde").write_bytes(stream[:start] + packet + seal)
+        assert cause in voxphys.fails("decode", tmp_path / "bad.pde", os.devnull)
 
 
 @settings(max_examples=15, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
