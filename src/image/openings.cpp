@@ -266,6 +266,7 @@ class Finder {
     // Each costs a pass over the triangles.
     constexpr std::size_t kMostCandidates = 1000;
     std::vector<std::pair<double, std::int32_t>> seeds;
+    seeds.reserve(patch_of_.size());
     for (std::int32_t t = 0; t < std::ssize(patch_of_); ++t) seeds.emplace_back(area_of(t), t);
     std::ranges::sort(seeds, std::greater{});
     std::vector<Patch> candidates;

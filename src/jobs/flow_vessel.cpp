@@ -112,6 +112,7 @@ std::string opening_list(const VesselModel& model, const VesselOptions& options)
 /// Empty unless the point is clearly nearer to one than to the rest.
 std::optional<int> opening_near(const Vessel& vessel, const Vector3& point) {
   std::vector<std::pair<double, int>> distances;
+  distances.reserve(vessel.openings.size());
   for (int k = 0; k < std::ssize(vessel.openings); ++k) {
     distances.emplace_back(length(vessel.openings[k].centre - point), k);
   }
