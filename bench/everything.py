@@ -65,7 +65,9 @@ def time_command(name: str, scale: float, bandwidth: float) -> None:
     stages = run.result.get("stage_seconds", {})
     solver = sum(stages.get(stage, 0) for stage in ("setup", "solve"))
     cells = f"{run.seconds:.3g} | {python:.3g} | {f'{solver:.3g}' if solver else ''}"
-    print(f"| {name} | {job.size} | {cells} | {run.peak_bytes / 1e6:.0f} | {floor:.2g} |", flush=True)
+    print(
+        f"| {name} | {job.size} | {cells} | {run.peak_bytes / 1e6:.0f} | {floor:.2g} |", flush=True
+    )
 
 
 def numpy_stencil(grid: Any) -> Any:

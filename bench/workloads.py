@@ -43,7 +43,7 @@ class Workload:
 
 
 def side_for(usual: int, scale: float, dimensions: int = 3) -> int:
-    return int(round(usual * scale ** (1 / dimensions)))
+    return round(usual * float(scale ** (1 / dimensions)))
 
 
 def save(path: Path, voxels: NDArray[Any], side: float = 0.03) -> Path:
@@ -70,10 +70,12 @@ def on_bone(
     return make
 
 
-def clouds(shape: tuple[int, ...], width: float) -> NDArray[np.float32]:
+def clouds(shape: tuple[int, ...], width: int) -> NDArray[np.float32]:
     """Smooth noise, with a spread of 1."""
     noise = np.random.default_rng(SEED).standard_normal(shape, np.float32)
-    smooth: NDArray[np.float32] = ndimage.uniform_filter(ndimage.uniform_filter(noise, width), width)
+    smooth: NDArray[np.float32] = ndimage.uniform_filter(
+        ndimage.uniform_filter(noise, width), width
+    )
     return smooth / np.float32(smooth.std())
 
 
@@ -166,8 +168,13 @@ def inpaint(folder: Path, scale: float) -> Workload:
     return Workload("inpaint", size, [scan, save(folder / "dead.nii", dead)], {}, "whole.nii")
 
 
-BONE = {"modulus": 7000}
-HEATED = {"conductivity": 0.5, "density": 1900, "specific_heat": 1300, "initial": 37}
+BONE: dict[str, Any] = {"modulus": 7000}
+HEATED: dict[str, Any] = {
+    "conductivity": 0.5,
+    "density": 1900,
+    "specific_heat": 1300,
+    "initial": 37,
+}
 WORKLOADS: dict[str, Callable[[Path, float], Workload]] = {
     "info": info,
     "convert": convert,

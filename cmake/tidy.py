@@ -24,7 +24,8 @@ def main() -> int:
     files = files or sorted(file for file in sources if not repeats.search(file))
 
     def check(file: str) -> bool:
-        command = [program, "-p", folder, "--quiet", "--extra-arg=-Wno-unknown-warning-option", file]
+        options = [f"-p={folder}", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]
+        command = [program, *options, file]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             print(done.stdout or done.stderr, flush=True)

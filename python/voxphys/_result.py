@@ -55,8 +55,7 @@ class Result:
         if output["fields"]:
             self._placement = Placement(*output["placement"])
             self._fields = _Fields(
-                (name, _components_last(values))
-                for name, values in output["fields"].items()
+                (name, _components_last(values)) for name, values in output["fields"].items()
             )
         if output["report"]:
             self._report = output["report"].decode(errors="replace")

@@ -92,5 +92,7 @@ INLINE void extend(int* values, int width) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the variable is declared here
 #define EACH_ROW(y) for (int y = begin; y < end; ++y)
 #define EACH_REGISTER(x, width) for (int x = 0; x < (width); x += kLanes)
+// NOLINTEND(bugprone-macro-parentheses)

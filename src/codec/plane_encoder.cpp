@@ -79,6 +79,7 @@ void PlaneEncoder::pass(const PlaneSettings& settings, double lambda, std::span<
   if (!first_) spread_error();
   std::vector<Level>& levels = pyramid_.levels();
   std::vector<int> old_steps;
+  old_steps.reserve(levels.size());
   for (const Level& level : levels) old_steps.push_back(level.step);
   pyramid_.set(settings);
   for (int i = static_cast<int>(levels.size()) - 1; i >= 0; --i) {

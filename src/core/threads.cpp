@@ -23,8 +23,9 @@ thread_local std::optional<Team> team;
 }  // namespace
 
 int default_thread_count(int processes) {
-  if (const char* wish = std::getenv("OMP_NUM_THREADS"); wish != nullptr && std::atoi(wish) > 0) {
-    return std::atoi(wish);
+  if (const char* wish = std::getenv("OMP_NUM_THREADS")) {
+    const auto threads = static_cast<int>(std::strtol(wish, nullptr, 10));
+    if (threads > 0) return threads;
   }
   int threads = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) / processes;
   if (cpu_set_t allowed; sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {

@@ -13,8 +13,9 @@ constexpr int kSteps = 1 << lattice::kLawStepBits;
 double viscosity_of(const Fluid& fluid, double shear_rate) {
   // The square of Smagorinsky's length, in cells.
   constexpr double kMixing = 0.25;
-  const double added =
-      fluid.collision == Collision::kCentral ? kMixing * std::max(shear_rate - kSteepShear, 0.0) : 0;
+  const double added = fluid.collision == Collision::kCentral
+                           ? kMixing * std::max(shear_rate - kSteepShear, 0.0)
+                           : 0;
   return (fluid.viscosity_at ? fluid.viscosity_at(shear_rate) : fluid.viscosity) + added;
 }
 

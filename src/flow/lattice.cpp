@@ -37,7 +37,8 @@ std::array<double, 8> physics_of(const Fluid& fluid, const RelaxationLaw& law) {
 }
 
 CellState state_of(const float* f, const Fluid& fluid, const RelaxationLaw& law) {
-  constexpr std::array<std::array<int, 2>, 6> kPairs{{{0, 0}, {1, 1}, {2, 2}, {1, 2}, {2, 0}, {0, 1}}};
+  constexpr std::array<std::array<int, 2>, 6> kPairs{
+      {{0, 0}, {1, 1}, {2, 2}, {1, 2}, {2, 0}, {0, 1}}};
   double mass = 0;
   Vector3 u{fluid.force[0] / 2, fluid.force[1] / 2, fluid.force[2] / 2};
   std::array<double, 6> second{};
@@ -160,7 +161,8 @@ struct Lattice::State {
     if (cells.empty()) return values;
     const Buffer room = engine.allocate_reals(values.size());
     const Buffer list = engine.share(cells);
-    run_on_cells("read_cells", cells.size(), with_store(cells.size()).with(list, std::uint32_t{mixed}, room));
+    run_on_cells("read_cells", cells.size(),
+                 with_store(cells.size()).with(list, std::uint32_t{mixed}, room));
     device.read(room, 0, bytes_of(values));
     return values;
   }
@@ -253,7 +255,8 @@ std::vector<OpeningLink> Lattice::opening_links() const {
   std::vector<OpeningLink> links;
   state_->openings.each_port([&](std::size_t i, int port) {
     const OpeningCell& own = plan.opening_cells[i];
-    links.push_back({cells().voxel(plan.first_cell + own.cell), port, static_cast<int>(own.opening)});
+    links.push_back(
+        {cells().voxel(plan.first_cell + own.cell), port, static_cast<int>(own.opening)});
   });
   return links;
 }
@@ -324,7 +327,8 @@ Array<float> Lattice::populations(std::int64_t first, std::int64_t count) {
   Array<float> part = state.read_cells(cells, false);
   if (state.ranks.size() == 1) return part;
   Array<float> values(count * kDirections, 0);
-  if (own < end) std::ranges::copy(part, &values[(state.plan.first_cell + own - first) * kDirections]);
+  if (own < end)
+    std::ranges::copy(part, &values[(state.plan.first_cell + own - first) * kDirections]);
   state.combine(values);
   return values;
 }
@@ -333,8 +337,8 @@ void Lattice::set_populations(std::int64_t first, std::span<const float> values)
   State& state = *state_;
   const auto [own, end] = state.own_part(first, std::ssize(values) / kDirections);
   if (own == end) return;
-  const auto part =
-      values.subspan((state.plan.first_cell + own - first) * kDirections, (end - own) * kDirections);
+  const auto part = values.subspan((state.plan.first_cell + own - first) * kDirections,
+                                   (end - own) * kDirections);
   const Buffer given = state.engine.share(part);
   state.run_on_cells("write_cells", end - own,
                      state.with_store(end - own).with(static_cast<std::uint32_t>(own), given));

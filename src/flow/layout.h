@@ -1,9 +1,9 @@
 // How populations are stored. The host and the kernels share this file.
 //
-// Cells are numbered x fastest, and each has 18 ports: port d faces its neighbour along direction d.
-// A port is open if that neighbour is a fluid cell of the same rank, and then the two share a link.
-// Shifting cells keeps their order, so the n-th cell with port d open is linked to the n-th with
-// the opposite port open. Each direction therefore has one packed array, with no indices:
+// Cells are numbered x fastest, and each has 18 ports: port d faces its neighbour along direction
+// d. A port is open if that neighbour is a fluid cell of the same rank, and then the two share a
+// link. Shifting cells keeps their order, so the n-th cell with port d open is linked to the n-th
+// with the opposite port open. Each direction therefore has one packed array, with no indices:
 //
 //   cells          0   1 | 2   3   4 | 5        | is a wall
 //   port +x open   1   0   1   1   0   0

@@ -9,7 +9,7 @@
 #define OPPOSITE(d) ((((d) - 1) ^ 1) + 1)
 
 /// The parameters of every kernel that reaches populations, and their bundle.
-#define STORE_PARAMETERS                                                                    \
+#define STORE_PARAMETERS                                                                           \
   struct Arrays arrays, GLOBAL const struct Block *blocks, GLOBAL Real *links, GLOBAL Real *walls, \
       GLOBAL const Real *cuts
 #define STORE {&arrays, blocks, links, walls, cuts}

@@ -6,18 +6,12 @@
 
 #include "core/memory.hpp"
 #include "core/text.hpp"
-#include "core/threads.hpp"
-#include "io/gzip.hpp"
+#include "io/text_lines.hpp"
 
 namespace voxphys {
 namespace {
 
 using Entry = MatrixMarketFile::Entry;
-
-/// The format itself allows 1,024 characters.
-constexpr std::size_t kLongestLine = 1 << 20;
-/// The text that a thread takes at once.
-constexpr std::size_t kRunBytes = 1 << 20;
 
 bool is_blank(char letter) {
   return letter == ' ' || letter == '\t' || letter == '\r';
@@ -27,10 +21,9 @@ void skip_blanks(std::string_view& text) {
   while (!text.empty() && is_blank(text[0])) text.remove_prefix(1);
 }
 
-/// Removes the first line from the text, and gives it without leading blanks.
-std::string_view take_line(std::string_view& text) {
-  std::string_view line = text.substr(0, text.find('\n'));
-  text.remove_prefix(std::min(line.size() + 1, text.size()));
+/// Without leading blanks.
+std::string_view line_of(const TextLines& lines) {
+  std::string_view line = lines.line();
   skip_blanks(line);
   return line;
 }
@@ -62,35 +55,26 @@ bool take_value(std::string_view& line, double& value) {
   return true;
 }
 
-/// The start of a line, safe for a terminal.
-std::string excerpt(std::string_view line) {
-  std::string text(trimmed(line).substr(0, 60));
-  std::ranges::replace_if(text, [](char c) { return c != '\t' && (c < ' ' || c > '~'); }, '?');
-  return '"' + text + '"';
-}
-
 }  // namespace
 
 class MatrixMarketFile::Parser {
  public:
   explicit Parser(MatrixMarketFile& matrix) : matrix_(matrix) {}
 
-  /// The next bytes of the file, cut anywhere.
-  void feed(std::string_view bytes) {
-    const std::size_t first = bytes.find('\n');
-    unfinished_ += bytes.substr(0, first);
-    if (unfinished_.size() > kLongestLine) {
-      fail(lines_ + 1, "is longer than 1 MB. Lines must end with LF or CR LF");
+  void take(TextLines& lines) {
+    while (promised_ < 0 && lines.next()) {
+      const std::string_view line = line_of(lines);
+      lines_ = lines.number();
+      if (!has_banner_ && !line.empty()) read_banner(line);
+      if (holds_data(line)) read_size(line);
     }
-    if (first == std::string_view::npos) return;
-    read_lines(unfinished_ + '\n');
-    const std::size_t last = bytes.rfind('\n');
-    read_lines(bytes.substr(first + 1, last - first));
-    unfinished_ = bytes.substr(last + 1);
+    parse_pieces<Run>(
+        lines, [&](TextLines piece, Run& run) { read_run(piece, run); },
+        [&](const TextLines& piece, Run& run) { accept(piece, run); });
+    lines_ = lines.number();
   }
 
   void finish() {
-    read_lines(unfinished_);
     if (!has_banner_) fail(std::max<std::int64_t>(lines_, 1), "the file is empty");
     if (promised_ < 0) fail(lines_, "the file ends before the line with the matrix's size");
     if (found_ < promised_) {
@@ -100,36 +84,15 @@ class MatrixMarketFile::Parser {
   }
 
  private:
-  /// Some lines of entries. Their numbers count from 1 within the run, and 0 is none.
+  /// Some lines of entries.
   struct Run {
-    std::string_view text;
-    Array<Entry> entries;
-    std::int64_t lines = 0;
-    /// The first with an entry below the diagonal, and above it.
+    std::vector<Entry> entries;
+    /// The first line with an entry below the diagonal, and above it, or 0.
     std::int64_t below = 0, above = 0;
-    /// What is wrong with the last line.
-    std::string fault;
   };
 
   [[noreturn]] void fail(std::int64_t line, std::string_view why) const {
     refuse(matrix_.path_, "line {}: {}", line, why);
-  }
-
-  void read_lines(std::string_view text) {
-    if (lines_ == 0 && text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-    while (promised_ < 0 && !text.empty()) {
-      const std::string_view line = take_line(text);
-      ++lines_;
-      if (!has_banner_ && !line.empty()) read_banner(line);
-      if (holds_data(line)) read_size(line);
-    }
-    std::vector<Run> runs;
-    for (; !text.empty(); text.remove_prefix(runs.back().text.size())) {
-      const std::size_t end = text.find('\n', kRunBytes);
-      runs.push_back({text.substr(0, end == std::string_view::npos ? end : end + 1)});
-    }
-    parallel_for(std::ssize(runs), [&](std::int64_t i) { runs[i] = read_run(runs[i].text); });
-    for (Run& run : runs) accept(run);
   }
 
   void read_banner(std::string_view line) {
@@ -177,20 +140,15 @@ class MatrixMarketFile::Parser {
     promised_ = dense_ ? stored : entries;
   }
 
-  Run read_run(std::string_view text) const {
-    Run run{text};
-    run.entries.reserve(std::ranges::count(text, '\n') + 1);
-    while (!text.empty() && run.fault.empty()) {
-      const std::string_view line = take_line(text);
-      ++run.lines;
-      if (holds_data(line)) read_entry(line, run);
+  void read_run(TextLines& lines, Run& run) const {
+    while (lines.next()) {
+      if (const std::string_view line = line_of(lines); holds_data(line))
+        read_entry(line, lines, run);
     }
-    // Comments may have taken most of the lines.
-    if (run.entries.size() < run.entries.capacity() / 2) run.entries.shrink_to_fit();
-    return run;
+    run.entries.shrink_to_fit();
   }
 
-  void read_entry(std::string_view line, Run& run) const {
+  void read_entry(std::string_view line, const TextLines& lines, Run& run) const {
     std::string_view rest = line;
     std::int64_t row = 1;
     std::int64_t column = 1;
@@ -198,35 +156,33 @@ class MatrixMarketFile::Parser {
     if ((!dense_ && !(take_number(rest, row) && take_number(rest, column))) ||
         (!pattern_ && !take_value(rest, value)) || holds_data(rest)) {
       const char* wanted = pattern_ ? "a row and a column" : "a row, a column and a number";
-      run.fault = fmt::format("expected {}, not {}", dense_ ? "one number" : wanted, excerpt(line));
+      lines.refuse("expected {}, not {}", dense_ ? "one number" : wanted, excerpt(line));
     } else if (!dense_ &&
                (std::min(row, column) < 1 || row > matrix_.rows_ || column > matrix_.columns_)) {
-      run.fault = fmt::format("row {}, column {} is outside {} x {}, where both count from 1", row,
-                              column, matrix_.rows_, matrix_.columns_);
+      lines.refuse("row {}, column {} is outside {} x {}, where both count from 1", row, column,
+                   matrix_.rows_, matrix_.columns_);
     } else if (!dense_ && matrix_.mirror_ < 0 && row == column && value != 0) {
-      run.fault = "the diagonal of a skew-symmetric matrix is zero";
+      lines.refuse("the diagonal of a skew-symmetric matrix is zero");
     } else {
-      if (run.below == 0 && row > column) run.below = run.lines;
-      if (run.above == 0 && row < column) run.above = run.lines;
+      if (run.below == 0 && row > column) run.below = lines.number();
+      if (run.above == 0 && row < column) run.above = lines.number();
       run.entries.push_back(
           {static_cast<std::int32_t>(row - 1), static_cast<std::int32_t>(column - 1), value});
     }
   }
 
-  void accept(Run& run) {
-    if (below_ == 0 && run.below > 0) below_ = lines_ + run.below;
-    if (above_ == 0 && run.above > 0) above_ = lines_ + run.above;
+  void accept(TextLines lines, Run& run) {
+    if (below_ == 0) below_ = run.below;
+    if (above_ == 0) above_ = run.above;
     if (matrix_.mirror_ != 0 && below_ > 0 && above_ > 0) {
       fail(std::max(below_, above_),
            fmt::format("a symmetric matrix gives one triangle, but line {} is in the other",
                        std::min(below_, above_)));
     }
     if (found_ + std::ssize(run.entries) > promised_) {
-      for (; found_ <= promised_; ++lines_) found_ += holds_data(take_line(run.text));
-      fail(lines_, fmt::format("there are more entries than the {} announced", promised_));
+      while (found_ <= promised_ && lines.next()) found_ += holds_data(line_of(lines));
+      lines.refuse("there are more entries than the {} announced", promised_);
     }
-    lines_ += run.lines;
-    if (!run.fault.empty()) fail(lines_, run.fault);
     // Only a file that has proved to be large is believed.
     constexpr std::int64_t kLarge = 1 << 20;
     if (found_ < kLarge && found_ + std::ssize(run.entries) >= kLarge) {
@@ -241,7 +197,7 @@ class MatrixMarketFile::Parser {
     const int skew = matrix_.mirror_ < 0;
     std::int32_t row = skew;
     std::int32_t column = 0;
-    for (Array<Entry>& entries : matrix_.runs_) {
+    for (std::vector<Entry>& entries : matrix_.runs_) {
       for (Entry& entry : entries) {
         entry = {row, column, entry.value};
         if (++row < matrix_.rows_) continue;
@@ -253,20 +209,18 @@ class MatrixMarketFile::Parser {
   }
 
   MatrixMarketFile& matrix_;
-  std::string unfinished_;
   bool has_banner_ = false, dense_ = false, pattern_ = false;
   /// Entries. The promise is negative until the size has been read.
   std::int64_t promised_ = -1, found_ = 0;
-  /// As in a Run.
+  /// The last line that was read, and the first ones as in a Run.
   std::int64_t lines_ = 0, below_ = 0, above_ = 0;
 };
 
 MatrixMarketFile::MatrixMarketFile(Path path, Monitor* monitor) : path_(std::move(path)) {
   Parser parser(*this);
-  read_through(path_, 8 * kRunBytes * std::min(thread_count(), 16), [&](std::string_view bytes) {
-    if (monitor != nullptr) monitor->check();
-    parser.feed(bytes);
-  });
+  Monitor silent;
+  read_lines(path_, monitor != nullptr ? *monitor : silent,
+             [&](TextLines& lines) { parser.take(lines); });
   parser.finish();
 }
 

@@ -36,7 +36,7 @@ class MatrixMarketFile {
   std::int64_t rows_ = 0, columns_ = 0;
   /// The factor from an entry to its mirror image, or 0 if the matrix is general.
   int mirror_ = 0;
-  std::vector<Array<Entry>> runs_;
+  std::vector<std::vector<Entry>> runs_;
 };
 
 }  // namespace voxphys

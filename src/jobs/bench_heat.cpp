@@ -123,7 +123,7 @@ std::vector<Figure> heat_figures(const std::vector<SquareRuns>& study) {
       chart.series.push_back(series_of(series, cost));
       // Drivers give long names.
       std::string& name = chart.series.back().name;
-      if (name.size() > 36) name = name.substr(0, 32) + "...)";
+      if (name.size() > 36) name = fmt::format("{:.32}...)", name);
     }
     for (const Crossover& each : crossovers(study, cost)) {
       chart.guides.push_back({Guide::kAtX, each.nodes, fmt::format("even at {:.0f}", each.nodes)});

@@ -23,15 +23,14 @@ constexpr std::array<Offer, 6> kOffers{{
 }  // namespace
 
 bool FieldOptions::wants(std::string_view field) const {
-  return std::ranges::any_of(fields,
-                             [&](const auto& name) { return name == field || name == "all"; });
+  return is_chosen(fields, field);
 }
 
 OptionList describe(FieldOptions& options) {
-  Option fields = option("fields", options.fields, "", "The fields to write");
-  for (const Offer& offer : kOffers) fields.choices.emplace_back(offer.option);
-  fields.choices.insert(fields.choices.end(), {"all", "none"});
-  return grouped("Fields", {fields, field_format_option(options.field_format)});
+  std::vector<std::string> offers(kOffers.size());
+  std::ranges::transform(kOffers, offers.begin(), &Offer::option);
+  return grouped(
+      "Fields", {fields_option(options.fields, offers), field_format_option(options.field_format)});
 }
 
 std::vector<Field> bone_fields(const FieldOptions& options, Analysis& analysis,

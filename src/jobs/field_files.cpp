@@ -160,6 +160,18 @@ void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, Memo
   for (const Field& field : fields) memory.fields.push_back(volume_of(field, cells));
 }
 
+Option fields_option(std::vector<std::string>& fields, std::vector<std::string> offers,
+                     std::string help) {
+  Option named = option("fields", fields, "", std::move(help));
+  named.choices = std::move(offers);
+  named.choices.insert(named.choices.end(), {"all", "none"});
+  return named;
+}
+
+bool is_chosen(const std::vector<std::string>& fields, std::string_view field) {
+  return std::ranges::count(fields, field) + std::ranges::count(fields, "all") > 0;
+}
+
 void write_fields(const std::vector<Field>& fields, const std::string& format,
                   const FieldCells& cells, JobRun& run, const std::string& stem) {
   if (!run.gives_fields() || fields.empty()) return;

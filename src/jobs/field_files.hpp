@@ -32,6 +32,10 @@ FieldCells packed_cells(const Mask& mask, const Geometry& geometry, JobRun& run)
 /// The endings that write_fields() takes.
 const std::vector<std::string>& field_formats();
 Option field_format_option(std::string& format);
+/// Takes any of the offers, all or none.
+Option fields_option(std::vector<std::string>& fields, std::vector<std::string> offers,
+                     std::string help = "The fields to write");
+bool is_chosen(const std::vector<std::string>& fields, std::string_view field);
 
 /// As whole volumes.
 void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, MemoryOutput& memory);

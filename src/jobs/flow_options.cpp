@@ -1,5 +1,7 @@
 #include "jobs/flow_options.hpp"
 
+#include "jobs/field_files.hpp"
+
 namespace voxphys {
 namespace {
 
@@ -62,9 +64,12 @@ void require_positive(std::string_view flag, std::optional<double> value) {
 
 }  // namespace
 
+bool FlowOptions::wants(std::string_view field) const {
+  return is_chosen(fields, field);
+}
+
 OptionList describe(FlowOptions& options) {
-  Option fields = option("fields", options.fields, "", "The fields to write");
-  fields.choices = {"velocity", "pressure", "wall", "all", "none"};
+  const Option fields = fields_option(options.fields, {"velocity", "pressure", "wall"});
   const Option frames = option("frames", options.frames, "N",
                                "So many states of the last cycle make the series for ParaView");
   const OptionList solving{

@@ -47,9 +47,7 @@ struct FlowOptions {
   double checkpoint_seconds = 120;
   RunOptions run;
 
-  bool wants(std::string_view field) const {
-    return std::ranges::count(fields, field) + std::ranges::count(fields, "all") > 0;
-  }
+  bool wants(std::string_view field) const;
   bool wants_cells() const { return wants("velocity") || wants("pressure"); }
 };
 

@@ -97,13 +97,13 @@ void check_ranges(const HeatScanOptions& options) {
 }  // namespace
 
 bool HeatScanOptions::wants(std::string_view field) const {
-  return std::ranges::count(fields, field) + std::ranges::count(fields, "all") > 0;
+  return is_chosen(fields, field);
 }
 
 OptionList describe(HeatScanOptions& options) {
-  Option fields =
-      option("fields", options.fields, "", "The fields to write, of those that the problem has");
-  fields.choices = {"temperature", "peak-temperature", "dose", "heat-flux", "all", "none"};
+  const Option fields =
+      fields_option(options.fields, {"temperature", "peak-temperature", "dose", "heat-flux"},
+                    "The fields to write, of those that the problem has");
   return describe_materials(options) + describe_problem(options) +
          grouped("A scan's fields", {fields, field_format_option(options.field_format)});
 }

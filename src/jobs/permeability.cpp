@@ -53,16 +53,12 @@ Workload workload_of(const Mask& pores, int axes, const JobRun& run) {
 
 void write_flow(const SeepageFields& flow, int axis, const FieldCells& cells,
                 const PermeabilityOptions& options, JobRun& run) {
-  const auto wants = [&](const char* field) {
-    return std::ranges::any_of(options.fields,
-                               [&](const auto& name) { return name == field || name == "all"; });
-  };
   std::vector<Field> fields;
-  if (wants("velocity")) {
+  if (is_chosen(options.fields, "velocity")) {
     fields.push_back({"flow_" + name_of(axis) + "_velocity", Field::kVector,
                       [&](int component) { return flow.velocity[component]; }});
   }
-  if (wants("pressure")) {
+  if (is_chosen(options.fields, "pressure")) {
     fields.push_back({"flow_" + name_of(axis) + "_pressure", Field::kScalar,
                       [&](int /*component*/) { return flow.pressure; }});
   }
@@ -124,8 +120,8 @@ void report(const PermeabilityResult& result, const Speeds& speeds, JobRun& run)
 OptionList describe(PermeabilityOptions& options) {
   Option axis = option("axis", options.axis, "", "The direction of the flow");
   axis.choices = {"x", "y", "z", "all"};
-  Option fields = option("fields", options.fields, "", "The fields to write for each axis");
-  fields.choices = {"velocity", "pressure", "all", "none"};
+  const Option fields =
+      fields_option(options.fields, {"velocity", "pressure"}, "The fields to write for each axis");
   SeepageSettings& seepage = options.seepage;
   return OptionList{
              option("pore", options.pore, "LABEL",

@@ -94,7 +94,9 @@ void check_response(Diffusion diffusion, const Kernels& kernels, int x, int y) {
   kernels.correlate(&response, centre, level.solution.rows().stride, &overlap);
   EXPECT_NEAR(overlap / kStep, response.energy, 1e-3 * response.energy);
   kernels.subtract(&response, float{kStep}, centre, level.solution.rows().stride);
-  for (int i = 0; i < 21 * 18; ++i) ASSERT_NEAR(level.solution.row(i / 21)[i % 21], 0, 2) << i;
+  for (int y = 0; y < 18; ++y) {
+    for (int x = 0; x < 21; ++x) ASSERT_NEAR(level.solution.row(y)[x], 0, 2) << x << ", " << y;
+  }
 }
 
 TEST(Codec, TheEncodersResponseIsWhatTheDecoderDoes) {
@@ -119,8 +121,8 @@ TEST(Codec, RestrictionIsTheTransposeOfInterpolation) {
       on_rows(hat.rows(), kernels.interpolate, unit.rows(), hat.rows(), kTaps.data());
       unit.row(7)[x] = 0;
       double sum = 0;
-      for (int i = 0; i < 70 * 30; ++i)
-        sum += 1.0 * hat.row(i / 70)[i % 70] * fine.row(i / 70)[i % 70];
+      for (int i = 0; i < 70 * 30; ++i) const int y = i / 70;
+      sum += 1.0 * hat.row(y)[i % 70] * fine.row(y)[i % 70];
       EXPECT_NEAR(coarse.row(7)[x], sum / 4096 / 4, 2);
     }
   });

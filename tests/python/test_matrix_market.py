@@ -63,14 +63,14 @@ def test_a_file_as_people_save_it(tmp_path, data):
     [
         ("", "line 1: the file is empty"),
         ("2 3 0\n", "line 1: expected a line like"),
-        (CLEAN.replace("real", "complex"), 'line 1: "complex" cannot be read'),
+        (CLEAN.replace("real", "complex"), "line 1: 'complex' cannot be read"),
         (GENERAL + "% only\n", "line 2: the file ends before"),
         (GENERAL + "%\n2 3\n", "line 3: expected the numbers of rows, columns and entries"),
         (GENERAL + "2 -3 0\n", "line 2: expected the numbers"),
         (GENERAL + "3000000000 1 0\n", "line 2: a matrix has at most"),
         (GENERAL + "2 2 99999999999999\n1 1 1\n", "line 3: the file ends after 1 of"),
         (CLEAN + "\n1 2 3\n", "line 7: there are more entries than the 3"),
-        (CLEAN.replace("1.5", "1,5"), 'line 3: expected a row, a column and a number, not "1 1 1,'),
+        (CLEAN.replace("1.5", "1,5"), "line 3: expected a row, a column and a number, not '1 1 1,"),
         (CLEAN.replace("1.5", "1.5 2"), "line 3: expected"),
         (CLEAN.replace(" -200", ""), "line 4: expected"),
         (CLEAN.replace("2 1 4", "2 0 4"), "line 5: row 2, column 0 is outside 2 x 3"),
@@ -102,7 +102,7 @@ def test_a_large_file_is_read_in_pieces(tmp_path):
 
 def test_what_cannot_be_held_is_refused(tmp_path):
     for data, message in [
-        (b"%" * (3 << 20), "line 1: is longer than 1 MB"),
+        (gzip.compress(b"%" * (3 << 20)) * 90, "line 1: it is longer than 256 MB"),
         (gzip.compress(CLEAN.encode())[:-20], "truncated"),
         (CLEAN.replace("1.5", "1e39").encode(), "too large for single precision"),
     ]:
