@@ -34,19 +34,33 @@ def seconds_of(work: Callable[[], object]) -> float:
     return min(times)
 
 
-def floor_seconds(job: Workload, run: Measurement, out: Path, bandwidth: float) -> float:
-    """Reading and writing the files, and one pass over the memory in each iteration or step."""
+def least_traffic(result: dict[str, Any]) -> float:
+    """The bytes to read and write each unknown once in each iteration or step, in 32 bits."""
+    for count, unknowns in (("fluid_cells", 19), ("nodes", 1), ("elements", 3)):
+        if isinstance(cells := result.get(count), dict):
+            return (
+                8.0 * unknowns * float(sum(cells[axis] * result["steps"][axis] for axis in cells))
+            )
+        if cells:
+            passes = max(result.get(key) or 0 for key in ("iterations", "steps", "time_steps"))
+            return 8.0 * unknowns * float(cells * passes)
+    return 0
+
+
+def file_seconds(job: Workload, out: Path) -> float:
+    """To read the inputs, and to write as many bytes as the outputs have."""
+    block = bytearray(1 << 20)
     start = time.perf_counter()
     for path in job.inputs:
-        path.read_bytes()
-    for path in out.iterdir():
-        with (out.parent / "copy").open("wb") as copy:
-            copy.write(bytes(path.stat().st_size))
-            os.fsync(copy.fileno())
-    files = time.perf_counter() - start
-    counts = [run.result.get(key) or 1 for key in ("iterations", "steps", "time_steps")]
-    passes = max(sum(count.values()) if isinstance(count, dict) else count for count in counts)
-    return files + float(passes) * run.peak_bytes / bandwidth
+        with path.open("rb", buffering=0) as file:
+            while file.readinto(block):
+                pass
+    left = sum(path.stat().st_size for path in out.rglob("*") if path.is_file())
+    with (out.parent / "copy").open("wb", buffering=0) as copy:
+        while left > 0:
+            left -= copy.write(memoryview(block)[:left])
+        os.fsync(copy.fileno())
+    return time.perf_counter() - start
 
 
 def time_command(name: str, scale: float, bandwidth: float) -> None:
@@ -61,9 +75,9 @@ def time_command(name: str, scale: float, bandwidth: float) -> None:
         paths, options = job.arguments(out)
         function = getattr(voxphys, job.command.replace("-", "_"))
         python = seconds_of(partial(function, *paths, **options, overwrite=True))
-        floor = floor_seconds(job, run, out, bandwidth)
+        floor = file_seconds(job, out) + least_traffic(run.result) / bandwidth
     stages = run.result.get("stage_seconds", {})
-    solver = sum(stages.get(stage, 0) for stage in ("setup", "solve"))
+    solver = sum(stages[stage] for stage in stages if stage not in ("read", "write", "report"))
     cells = f"{run.seconds:.3g} | {python:.3g} | {f'{solver:.3g}' if solver else ''}"
     print(
         f"| {name} | {job.size} | {cells} | {run.peak_bytes / 1e6:.0f} | {floor:.2g} |", flush=True

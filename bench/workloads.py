@@ -38,7 +38,7 @@ class Workload:
         paths, options = self.arguments(folder)
         words = [self.command, *map(str, paths)]
         for name, value in options.items():
-            words += [f"--{name.replace('_', '-')}={v}" for v in np.atleast_1d(value).tolist()]
+            words += ["--" + name.replace("_", "-"), ",".join(map(str, np.atleast_1d(value)))]
         return words
 
 
@@ -123,7 +123,7 @@ def flow(folder: Path, scale: float) -> Workload:
     radius = 0.12 + 0.08 * np.exp(-(((z - 0.5) / 0.12) ** 2))
     lumen = np.hypot(x - 0.25 - 0.04 * np.sin(6 * z), y - 0.25) < radius
     scan = save(folder / "vessel.nii.gz", lumen.astype(np.uint8), 16 / side)
-    options = {"inlet": "4,4,0", "inflow": 0.2, "steps": 2000, "cell_size": 16 / side}
+    options = {"inlet": [4, 4, 0], "inflow": 0.2, "steps": 2000, "cell_size": 16 / side}
     return Workload("flow", f"{lumen.sum():,} cells", [scan], options)
 
 

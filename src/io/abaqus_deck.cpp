@@ -1,6 +1,6 @@
 #include "io/abaqus_deck.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
 #include <cmath>
 #include <numeric>
@@ -55,6 +55,10 @@ class DeckWriter {
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
     fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+    end_line();
+  }
+
+  void end_line() {
     text_.push_back('\n');
     if (text_.size() > 1 << 20) flush();
   }
@@ -65,25 +69,40 @@ class DeckWriter {
     text_.clear();
   }
 
+  /// On one line. These are nearly all of a deck, so they skip the parsing of a format.
+  void add_line(std::span<const std::int64_t> numbers) {
+    for (const std::int64_t number : numbers)
+      fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}, "), number);
+    text_.resize(text_.size() - 2);
+    end_line();
+  }
+
   void add_numbers(std::span<const std::int64_t> numbers) {
     constexpr std::size_t kPerLine = 8;
     for (std::size_t at = 0; at < numbers.size(); at += kPerLine) {
-      line("{}", fmt::join(numbers.subspan(at, std::min(kPerLine, numbers.size() - at)), ", "));
+      add_line(numbers.subspan(at, std::min(kPerLine, numbers.size() - at)));
     }
   }
 
   void add_mesh(const MortonOrder& cells) {
-    const Vector3& side = model_.voxel_size;
+    std::array<std::vector<std::string>, 3> places;
+    for (int axis = 0; axis < 3; ++axis) {
+      for (std::int64_t i = 0; i <= model_.bone.shape()[axis]; ++i) {
+        places[axis].push_back(fmt::format(", {:.12g}", i * model_.voxel_size[axis]));
+      }
+    }
     line("*NODE, NSET=ALL_NODES");
     nodes_.visit(0, nodes_.size(), [&](std::int64_t node, const Index3& at) {
-      line("{}, {:.12g}, {:.12g}, {:.12g}", node + 1, at[0] * side[0], at[1] * side[1],
-           at[2] * side[2]);
+      fmt::format_to(fmt::appender(text_), FMT_COMPILE("{}"), node + 1);
+      for (int axis = 0; axis < 3; ++axis) text_.append(places[axis][at[axis]]);
+      end_line();
     });
     line("*ELEMENT, TYPE=C3D8, ELSET=ALL_ELEMENTS");
     cells.visit(0, cells.size(), [&](std::int64_t cell, const Index3& voxel) {
-      std::array<std::int64_t, 8> corners = corner_numbers(nodes_, voxel);
-      for (std::int64_t& node : corners) ++node;
-      line("{}, {}", cell + 1, fmt::join(corners, ", "));
+      std::array<std::int64_t, 9> numbers{cell};
+      std::ranges::copy(corner_numbers(nodes_, voxel), numbers.begin() + 1);
+      for (std::int64_t& number : numbers) ++number;
+      add_line(numbers);
     });
   }
 

@@ -94,8 +94,8 @@ void check_response(Diffusion diffusion, const Kernels& kernels, int x, int y) {
   kernels.correlate(&response, centre, level.solution.rows().stride, &overlap);
   EXPECT_NEAR(overlap / kStep, response.energy, 1e-3 * response.energy);
   kernels.subtract(&response, float{kStep}, centre, level.solution.rows().stride);
-  for (int y = 0; y < 18; ++y) {
-    for (int x = 0; x < 21; ++x) ASSERT_NEAR(level.solution.row(y)[x], 0, 2) << x << ", " << y;
+  for (int row = 0; row < 18; ++row) {
+    for (int i = 0; i < 21; ++i) ASSERT_NEAR(level.solution.row(row)[i], 0, 2) << i << ", " << row;
   }
 }
 
@@ -121,8 +121,9 @@ TEST(Codec, RestrictionIsTheTransposeOfInterpolation) {
       on_rows(hat.rows(), kernels.interpolate, unit.rows(), hat.rows(), kTaps.data());
       unit.row(7)[x] = 0;
       double sum = 0;
-      for (int i = 0; i < 70 * 30; ++i) const int y = i / 70;
-      sum += 1.0 * hat.row(y)[i % 70] * fine.row(y)[i % 70];
+      for (int row = 0; row < 30; ++row) {
+        for (int i = 0; i < 70; ++i) sum += 1.0 * hat.row(row)[i] * fine.row(row)[i];
+      }
       EXPECT_NEAR(coarse.row(7)[x], sum / 4096 / 4, 2);
     }
   });
