@@ -188,7 +188,7 @@ WORKLOADS: dict[str, Callable[[Path, float], Workload]] = {
     "permeability": on_bone("permeability", 56, pore=0),
     "flow": flow,
     "heat, deck": deck,
-    "heat, scan": on_bone("heat", 120, **HEATED, boundary="face=z- temperature=80", duration=5),
+    "heat, scan": on_bone("heat", 90, **HEATED, boundary="face=z- temperature=80", duration=5),
     "heat, effective": on_bone("heat", 120, conductivity=0.5, effective="all"),
     "potential, charges": charges,
     "potential, density": density,

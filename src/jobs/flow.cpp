@@ -70,6 +70,16 @@ FlowResult evaluate(FlowRun& solved, const FlowOptions& options, const WallLoad&
 }
 
 /// In a tilted pipe the errors go as the Reynolds number over the square of the radius in cells.
+double default_cell_size(const Vessel& vessel, const FlowCase& flow) {
+  constexpr double kLeastCells = 6;
+  const double reynolds = inlet_scales(vessel, flow).peak_reynolds;
+  const double inlet_cells = std::clamp(std::sqrt(reynolds / 2), 12.0, 50.0);
+  const double least = std::ranges::min(vessel.openings, {}, &Opening::radius).radius();
+  const double size = std::min(vessel.openings[0].radius() / inlet_cells, least / kLeastCells);
+  const double two_digits = std::pow(10, 1 - std::floor(std::log10(size)));
+  return std::round(size * two_digits) / two_digits;
+}
+
 void note_resolution(const Vessel& vessel, const FlowCase& flow, JobRun& run) {
   constexpr double kCoarse = 4;
   const double radius = vessel.openings[0].radius();
@@ -98,8 +108,12 @@ FlowResult flow(const FlowOptions& options, Session& session) {
   FlowOptions given = options;
   JobRun run("flow", describe(given), options.run, session);
   check(options);
-  const VesselModel model = read_vessel(options.vessel, options.run.out, run);
-  const FlowCase flow_case = case_of(options, model, run);
+  VesselModel model = read_vessel(options.vessel, options.run.out, run);
+  FlowCase flow_case = case_of(options, run);
+  const double side = options.vessel.cell_size.value_or(default_cell_size(model.vessel, flow_case));
+  run.add_notes(cut_into_cells(model.vessel, side));
+  run.end_stage("voxelise");
+  flow_case.outlets = outlets_of(options.drive, model);
   given.vessel.cell_size = model.vessel.cell_size();
   run.amend_options(describe(given));
   note_resolution(model.vessel, flow_case, run);

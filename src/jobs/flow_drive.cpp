@@ -105,6 +105,8 @@ void check_outlets(const DriveOptions& options, const std::vector<int>& numbers)
              -1e15);
 }
 
+}  // namespace
+
 std::vector<OutletBed> outlets_of(const DriveOptions& options, const VesselModel& model) {
   check_outlets(options, model.outlet_numbers);
   const Vessel& vessel = model.vessel;
@@ -132,13 +134,10 @@ std::vector<OutletBed> outlets_of(const DriveOptions& options, const VesselModel
   return beds;
 }
 
-}  // namespace
-
-FlowCase case_of(const FlowOptions& options, const VesselModel& model, JobRun& run) {
+FlowCase case_of(const FlowOptions& options, JobRun& run) {
   const DriveOptions& drive = options.drive;
   FlowCase flow{.blood = blood_of(drive),
                 .inflow = inflow_of(options, run),
-                .outlets = outlets_of(drive, model),
                 .is_split = drive.pressures.empty() && drive.windkessel.empty(),
                 .profile = drive.profile,
                 .collision = options.collision,

@@ -5,7 +5,9 @@
 
 namespace voxphys {
 
-FlowCase case_of(const FlowOptions& options, const VesselModel& model, JobRun& run);
+/// Without its outlets, which are known only when the vessel has its cells.
+FlowCase case_of(const FlowOptions& options, JobRun& run);
+std::vector<OutletBed> outlets_of(const DriveOptions& options, const VesselModel& model);
 
 /// Such as "split by area".
 std::string outlet_condition(const DriveOptions& options);

@@ -18,7 +18,7 @@ OptionList describe_vessel(VesselOptions& options) {
   return grouped("The vessel",
                  {units,
                   option("cell_size", options.cell_size, "MM",
-                         "The side of a cell; by default from the openings' sizes"),
+                         "The side of a cell; by default from the openings and the inflow"),
                   option("inlet", options.inlet, "N|X,Y,Z",
                          "An opening's number, or a point near it in the file's unit. Without it "
                          "the openings are listed"),

@@ -166,16 +166,6 @@ void assign_openings(VesselModel& model, int inlet, const std::vector<double>& c
   vessel.numbers.insert(vessel.numbers.begin(), inlet + 1);
 }
 
-/// To two digits.
-double default_cell_size(const Vessel& vessel) {
-  constexpr double kInletCells = 12;
-  constexpr double kLeastCells = 6;
-  const double least = std::ranges::min(vessel.openings, {}, &Opening::radius).radius();
-  const double size = std::min(vessel.openings[0].radius() / kInletCells, least / kLeastCells);
-  const double digit = std::pow(10, 1 - std::floor(std::log10(size)));
-  return std::round(size * digit) / digit;
-}
-
 }  // namespace
 
 VesselModel read_vessel(const VesselOptions& options, const std::optional<std::string>& out,
@@ -191,9 +181,6 @@ VesselModel read_vessel(const VesselOptions& options, const std::optional<std::s
   if (options.inlet.empty()) ask_for_inlet(model, list, out, run);
   assign_openings(model, find_inlet(options.inlet, model, list, run), options.closed, list);
   run.end_stage("openings");
-  run.add_notes(
-      cut_into_cells(model.vessel, options.cell_size.value_or(default_cell_size(model.vessel))));
-  run.end_stage("voxelise");
   return model;
 }
 

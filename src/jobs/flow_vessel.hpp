@@ -15,8 +15,8 @@ struct VesselModel {
   std::vector<int> outlet_numbers = {};
 };
 
-/// Without an inlet it throws an InputError that lists the openings, and leaves their picture in
-/// the folder `out`.
+/// It has no cells yet. Without an inlet it throws an InputError that lists the openings, and
+/// leaves their picture in the folder `out`.
 VesselModel read_vessel(const VesselOptions& options, const std::optional<std::string>& out,
                         JobRun& run);
 

@@ -128,6 +128,14 @@ def test_without_an_inlet_the_openings_are_listed_and_drawn(voxphys, pipe, tmp_p
     assert result["cell_size_mm"] == result["options"]["cell_size"] == 0.083
 
 
+def test_the_default_cells_shrink_for_a_fast_flow(voxphys, pipe):
+    words = ["flow", pipe, *PIPE[:4], "--inflow", 4, *BRIEF]
+    result = voxphys(*words)
+    assert result["cell_size_mm"] == pytest.approx((result["reynolds_number"] / 2) ** -0.5, 0.02)
+    assert "coarse" not in str(result["notes"])
+    assert "coarse" in str(voxphys(*words, "--cell-size", 0.083)["notes"])
+
+
 def test_a_scans_rounded_ends_are_openings_and_specks_are_dropped(voxphys, tmp_path):
     points = 0.1 * np.indices((110, 60, 70)).reshape(3, -1).T[:, ::-1] - 1.5
     along = np.clip(points @ TILTED, 0, 9)
