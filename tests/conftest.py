@@ -25,7 +25,8 @@ class Program:
         if not shutil.which("mpirun") or not self.path.with_name("libvoxphys_mpi.so").exists():
             pytest.skip("needs mpirun and the MPI plugin")
         mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-        return Program(self.path, [*mpirun, "-n", count])
+        # Open MPI leaks at exit, from modules that it has unloaded by then.
+        return Program(self.path, ["env", "LSAN_OPTIONS=detect_leaks=0", *mpirun, "-n", count])
 
     def command(self, *words):
         return [str(word) for word in (*self.launcher, self.path, *words)]

@@ -28,12 +28,6 @@ INLINE Number spread(Real value) {
   return value - Number{};
 }
 
-INLINE Number load_number(const Real* values) {
-  Number number;
-  __builtin_memcpy(&number, values, sizeof(number));
-  return number;
-}
-
 // unpack() gives the lanes whose bit is set the values from `open` on, and the others those from
 // `closed` on. pack() does the reverse, and writes nothing else.
 #if defined(__AVX512F__)
@@ -170,16 +164,19 @@ INLINE void each_port(const Store* store, uint batch, const Visitor& visit) {
 
 static void load_batch(const Store* store, uint index, Batch* batch) {
   const Real* rest = array_of(store, 0) + std::size_t{index} * kBatchCells;
-  for (int n = 0; n < kBatchNumbers; ++n) batch->f[n][0] = load_number(rest + n * kLanes);
+  for (int n = 0; n < kBatchNumbers; ++n)
+    batch->f[n][0] = load_used<Number>(rest + n * kLanes, kLanes);
   const Real* walls = store->walls;
   const Real* cuts = store->cuts;
   const auto load = [=](int n, int port, uint bits, const Real* link, std::size_t wall) {
-    batch->f[n][OPPOSITE(port)] = unpack(bits, load_number(link), load_number(walls + wall));
+    batch->f[n][OPPOSITE(port)] =
+        unpack(bits, load_used<Number>(link, count_bits(bits)),
+               load_used<Number>(walls + wall, kLanes - count_bits(bits)));
   };
   if (cuts == nullptr) return each_port(store, index, load);
   each_port(store, index, [=](int n, int port, uint bits, const Real* link, std::size_t wall) {
     load(n, port, bits, link, wall);
-    batch->cut[n][port] = unpack_closed(bits, load_number(cuts + wall));
+    batch->cut[n][port] = unpack_closed(bits, load_used<Number>(cuts + wall, kLanes));
   });
 }
 

@@ -60,10 +60,21 @@ INLINE Vec3 without(Vec3 v, uint bits) {
   return v * kKept[bits];
 }
 
-INLINE Vec3 load3(const Real* values, uint index) {
-  Vec3 v;
-  __builtin_memcpy(&v, values + 3 * std::size_t{index}, sizeof(v));
+/// Loads whole vectors, although another thread may be writing the lanes past `used`. The thread
+/// sanitizer cannot know that those are ignored, so under it they are not read.
+template <class Vector>
+INLINE Vector load_used(const Real* values, uint used) {
+  Vector v{};
+#ifdef __SANITIZE_THREAD__
+  for (uint lane = 0; lane < used; ++lane) v[lane] = values[lane];
+#else
+  __builtin_memcpy(&v, values, sizeof(v));
+#endif
   return v;
+}
+
+INLINE Vec3 load3(const Real* values, uint index) {
+  return load_used<Vec3>(values + 3 * std::size_t{index}, 3);
 }
 
 INLINE void store3(Real* values, uint index, Vec3 v) {
