@@ -37,12 +37,12 @@ struct DefaultText {
 Entry entry_of(const Option& option) {
   Entry entry{option.flag(), option.help, std::visit(DefaultText{}, option.get())};
   if (option.positional) {
-    entry.spelling = option.unit;
+    entry.spelling = option.meaning.placeholder;
     if (!option.choices.empty()) {
       entry.meaning += fmt::format(". One of: {}", fmt::join(option.choices, ", "));
     }
-  } else if (!option.unit.empty()) {
-    entry.spelling += " " + option.unit;
+  } else if (!option.meaning.placeholder.empty()) {
+    entry.spelling += " " + option.meaning.placeholder;
   } else if (!option.choices.empty()) {
     const bool many = option.kind == Option::Kind::kTexts;
     entry.spelling += many ? " NAME,..." : " NAME";
@@ -79,7 +79,9 @@ std::string usage(const Command& command) {
   std::string text = "voxphys " + command.name;
   for (const Option& option : job.options) {
     if (!option.positional) continue;
-    text += " " + (is_required(option) ? option.unit : "[" + option.unit + "]") +
+    text += " " +
+            (is_required(option) ? option.meaning.placeholder
+                                 : "[" + option.meaning.placeholder + "]") +
             (&option == repeatable_input(job.options) ? "..." : "");
   }
   return text + " [OPTIONS]";

@@ -27,14 +27,16 @@ namespace {
 
 nb::list list_commands() {
   constexpr std::array kKinds{"flag", "integer", "number", "text", "numbers", "texts"};
+  constexpr std::array kRoles{"setting", "scan", "input", "number or input", "output"};
   nb::list all;
   for (const Command& command : commands()) {
     const Job job = command.new_job();
     nb::list options;
     for (const Option& each : job.options) {
       options.append(nb::make_tuple(each.name, kKinds[static_cast<std::size_t>(each.kind) - 1],
-                                    object_of(each.get()), each.unit, each.help, each.choices,
-                                    each.positional, each.names_input(), each.names_output(),
+                                    object_of(each.get()), each.meaning.placeholder,
+                                    each.meaning.unit, each.help, each.choices, each.positional,
+                                    kRoles[static_cast<std::size_t>(each.meaning.role)],
                                     &each == repeatable_input(job.options)));
     }
     all.append(nb::make_tuple(command.name, command.summary, options));

@@ -42,7 +42,7 @@ def _hint(option: Option) -> str:
         hint = "float | Path" if option.takes_number else "Path"
     elif option.kind == "text" and option.choices:
         hint = f"Literal{option.choices}"
-    elif option.unit == "T":  # A threshold: a number, with or without a unit
+    elif option.placeholder == "T":  # A threshold: a number, with or without a unit
         hint = "float | str"
     return hint if option.positional or _default(option) is not None else f"{hint} | None"
 
@@ -53,8 +53,8 @@ def _help(option: Option) -> str:
         text += ". An array [z, y, x] or a SimpleITK image will do"
     elif option.choices:
         text += f". Choices: {', '.join(option.choices)}"
-    elif option.unit and not (option.reads or option.writes):
-        text += f" [{option.unit}]"
+    elif option.placeholder and not (option.reads or option.writes):
+        text += f" [{option.placeholder}]"
     return text
 
 

@@ -15,13 +15,21 @@ class Option(NamedTuple):
     name: str
     kind: str
     default: Any
+    placeholder: str
     unit: str
     help: str
     choices: list[str]
     positional: bool
-    reads: bool
-    writes: bool
+    role: str
     repeats: bool
+
+    @property
+    def reads(self) -> bool:
+        return self.role in {"scan", "input", "number or input"}
+
+    @property
+    def writes(self) -> bool:
+        return self.role == "output"
 
     @property
     def required(self) -> bool:
@@ -30,11 +38,11 @@ class Option(NamedTuple):
     @property
     def takes_number(self) -> bool:
         """Whether a number will do in place of a path."""
-        return self.reads and "|" in self.unit
+        return self.role == "number or input"
 
     @property
     def takes_scan(self) -> bool:
-        return self.unit == "SCAN"
+        return self.role == "scan"
 
 
 class Command(NamedTuple):

@@ -123,8 +123,20 @@ struct VolumeInfo {
   std::string format = {};
   /// The voxel size is a unitless 1, 1, 1, which programs write when they know none.
   bool placeholder_size = false;
+  /// The file names no unit of length, and millimetres were taken by convention.
+  bool unit_assumed = false;
   /// The file gives an origin.
   bool positioned = false;
+  /// The file gives the directions of its axes.
+  bool oriented = false;
+  /// The file is Scanco's, whose origin other programs put half a voxel lower along each axis.
+  bool scanco_origin = false;
+  /// The slices were put in order by position, which runs against the order of their files.
+  bool slices_reversed = false;
+  /// The lowest and highest value that mark voxels outside the field of view, which are no tissue.
+  std::optional<std::array<double, 2>> padding = {};
+  /// The names that the file gives its labels, such as the segments of 3D Slicer.
+  std::vector<std::pair<std::string, double>> label_names = {};
   /// Scanco's processing log. It can name the patient, so it goes into no output unasked.
   std::string scanner_log = {};
   /// The part of the box that counts, if a mask was applied. Voxels outside it read as 0.

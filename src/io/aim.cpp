@@ -98,6 +98,7 @@ VolumeInfo describe(const Blocks& blocks, VoxelType type) {
   const Index3 pos = triple_at(blocks.header, layout.pos, layout.width);
   info.geometry.origin = info.geometry.position({pos[0] + 0.5, pos[1] + 0.5, pos[2] + 0.5});
   info.positioned = true;
+  info.scanco_origin = true;
   info.scanner_log = blocks.log;
   // Segmentations, which are 8-bit, inherit the keys of the grey scan that they came from.
   if (voxel_bytes(type) > 1) info.calibration = calibration_of(read_scanco_log(blocks.log));

@@ -78,7 +78,7 @@ std::unique_ptr<VolumeSource> open_folder(const Path& folder) {
 
 }  // namespace
 
-std::unique_ptr<VolumeSource> open_volume(const Path& path) {
+std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& /*options*/) {
   if (auto held = HeldVolume::open(path)) return held;
   if (std::error_code absent; is_directory(path, absent)) return open_folder(path);
   const std::string head = InputFile(path).head(kHeadBytes);

@@ -5,11 +5,13 @@
 #include <memory>
 
 #include "image/volume.hpp"
+#include "io/read_options.hpp"
 
 namespace voxphys {
 
 /// Opens a file, which is known by its content, or a folder of slices.
-std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path);
+std::unique_ptr<VolumeSource> open_volume(const std::filesystem::path& path,
+                                          const ReadOptions& options = {});
 
 /// Starts a file of the format that the name's ending stands for. It appears at finish().
 std::unique_ptr<VolumeSink> create_volume(const std::filesystem::path& path,

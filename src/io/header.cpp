@@ -67,6 +67,7 @@ void set_voxel_size(VolumeInfo& info, const Vector3& size, std::optional<double>
   set_voxel_size(info, unit_in_mm.value_or(1) * size);
   info.geometry.origin = unit_in_mm.value_or(1) * info.geometry.origin;
   if (unit_in_mm || !info.geometry.voxel_size) return;
+  info.unit_assumed = true;
   info.placeholder_size = length(size - Vector3{1, 1, 1}) < 1e-6;
   info.notes.emplace_back(info.placeholder_size
                               ? "The file's voxel size is a unitless 1, 1, 1, which says nothing."
@@ -98,6 +99,7 @@ void set_placement(const Path& path, VolumeInfo& info, const Vector3& origin,
   }
   info.geometry.origin = origin;
   info.positioned = true;
+  info.oriented = true;
 }
 
 }  // namespace voxphys

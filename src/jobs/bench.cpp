@@ -233,7 +233,7 @@ OptionList describe(BenchOptions& options) {
              option("quick", options.quick, "", "Little data and short timings, for a rough look"),
              option("instruction_set", options.instruction_set, "NAME",
                     "Such as avx2; by default the processor's best"),
-             option("device_watts", options.device_watts, "W,...",
+             option("device_watts", options.device_watts, quantity("W,...", "W"),
                     "For heat: the whole mean power with each device, in place of any sensor"),
          } +
          describe(options.run);

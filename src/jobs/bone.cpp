@@ -53,9 +53,9 @@ OptionList describe(BoneOptions& options) {
          grouped(
              "Failure",
              {
-                 option("critical_strain", options.critical_strain, "STRAIN",
+                 option("critical_strain", options.critical_strain, quantity("STRAIN", "1"),
                         "The bone fails when the critical volume exceeds this effective strain"),
-                 option("critical_volume", options.critical_volume, "FRACTION",
+                 option("critical_volume", options.critical_volume, quantity("FRACTION", "1"),
                         "That volume, as a share of the bone"),
              }) +
          describe(options.fields) + describe(options.solver) + describe(options.run);

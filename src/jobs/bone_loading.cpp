@@ -13,7 +13,6 @@ constexpr double kDegree = std::numbers::pi / 180;
 
 /// An option that the test would ignore is a mistake.
 void check(const LoadingOptions& options, Test test) {
-  const LoadingOptions defaults;
   const auto only = [&](bool given, bool applies, const char* flag) {
     if (given && !applies) {
       throw InputError("{} does not apply to the {} test", flag,
@@ -22,10 +21,10 @@ void check(const LoadingOptions& options, Test test) {
   };
   const bool is_custom = test == Test::kCustom;
   const bool moves = !is_custom && !is_rotation(test);
-  only(options.test != defaults.test, options.test == test, "--test");
-  only(options.strain != defaults.strain, moves, "--strain");
+  only(options.test.given(), options.test == test, "--test");
+  only(options.strain.given(), moves, "--strain");
   only(options.force.has_value(), moves, "--force");
-  only(options.angle != defaults.angle, is_rotation(test), "--angle");
+  only(options.angle.given(), is_rotation(test), "--angle");
   only(options.moment.has_value(), is_rotation(test), "--moment");
   only(options.direction.has_value(), test == Test::kShear || test == Test::kBending,
        "--direction");
@@ -34,8 +33,7 @@ void check(const LoadingOptions& options, Test test) {
   if (options.uneven_ends && options.ends.end_caps) {
     throw InputError("give --uneven-ends or --end-caps, not both");
   }
-  if ((options.force && options.strain != defaults.strain) ||
-      (options.moment && options.angle != defaults.angle)) {
+  if ((options.force && options.strain.given()) || (options.moment && options.angle.given())) {
     throw InputError("give either the load or the deformation, not both");
   }
   if (options.strain == 0 || std::abs(options.strain) >= 1) {
@@ -77,7 +75,7 @@ LoadingOptions with_preset(LoadingOptions options, const Preset& preset, bool is
   const OptionList before = frozen(describe(options));
   options.ends.end_caps = options.ends.end_caps || preset.end_caps;
   add_changes(run.facts(), "/preset/set/", before, describe(options));
-  if (!is_custom && !options.names_test && options.test == LoadingOptions{}.test) {
+  if (!is_custom && !options.test.given()) {
     options.test = preset.test;
     run.facts().push_back({"/preset/set/test", test_names()[static_cast<int>(preset.test)]});
   }
@@ -98,7 +96,7 @@ Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const S
   model.box = specimen.box;
   if (setup.end_depth == 0 && !scan.recipe.caps) require_flat_ends(model.bone, model.box, axis);
   return {options.test, axis, specimen, mechanical_test(model, setup),
-          is_rotation(options.test) ? kDegree * options.angle : options.strain};
+          is_rotation(options.test) ? kDegree * options.angle : *options.strain};
 }
 
 }  // namespace
@@ -120,21 +118,18 @@ Option keep_option(Keep& keep) {
 }
 
 OptionList describe(LoadingOptions& options) {
-  Option test = choice("test", options.test, test_names(), "The mechanical test");
-  test.set = [set = test.set, &options](const OptionValue& value) {
-    set(value);
-    options.names_test = true;
-  };
   const OptionList list{
-      test,
+      choice("test", options.test, test_names(), "The mechanical test"),
       axis_option(options.axis),
-      option("strain", options.strain, "STRAIN", "The compression or shear, as a fraction"),
-      option("angle", options.angle, "DEGREES", "The angle of bending or torsion"),
-      option("force", options.force, "N", "A force to apply in place of the strain"),
-      option("moment", options.moment, "N_MM", "A moment to apply in place of the angle"),
-      option("direction", options.direction, "DEGREES",
+      option("strain", options.strain, quantity("STRAIN", "1"),
+             "The compression or shear, as a fraction"),
+      option("angle", options.angle, quantity("DEGREES", "deg"), "The angle of bending or torsion"),
+      option("force", options.force, quantity("N", "N"), "A force to apply in place of the strain"),
+      option("moment", options.moment, quantity("N_MM", "N mm"),
+             "A moment to apply in place of the angle"),
+      option("direction", options.direction, quantity("DEGREES", "deg"),
              "Of shear (by default 0) or of bending's neutral axis (90). 0 is x for --axis z"),
-      option("uneven_ends", options.uneven_ends, "MM",
+      option("uneven_ends", options.uneven_ends, quantity("MM", "mm"),
              "Load the surfaces that can be seen along the axis, down to this depth"),
       option("support", options.support, "TEXT",
              "Hold nodes, as in 'z=0 x=5:9 ux=0 uz=-0.1' or 'label=2 uz=0'. May be repeated"),
@@ -149,7 +144,7 @@ Loading prepare_loading(const LoadingOptions& given, ScanModel& scan, JobRun& ru
                          !given.load.empty() || scan.conditions;
   const LoadingOptions options =
       scan.preset ? with_preset(given, find_preset(*scan.preset), is_custom, run) : given;
-  check(options, is_custom ? Test::kCustom : options.test);
+  check(options, is_custom ? Test::kCustom : *options.test);
   const int axis = static_cast<int>(options.axis);
   const ShaftEnd shaft =
       options.test == Test::kSidewaysFall ? find_shaft_end(options.ends, axis, scan, run) : nullptr;

@@ -10,10 +10,10 @@ namespace voxphys {
 enum class Axis { kX, kY, kZ };
 
 struct LoadingOptions {
-  Test test = Test::kAxial;
+  Defaulted<Test> test = by_default(Test::kAxial);
   Axis axis = Axis::kZ;
-  double strain = 0.01;
-  double angle = 1;
+  Defaulted<double> strain = by_default(0.01);
+  Defaulted<double> angle = by_default(1.0);
   std::optional<double> force;
   std::optional<double> moment;
   std::optional<double> direction;
@@ -22,8 +22,6 @@ struct LoadingOptions {
   std::vector<std::string> load;
   Keep keep = Keep::kSpanning;
   EndOptions ends = {};
-  /// The test was chosen, even if it is the default, and so holds against a preset's.
-  bool names_test = false;
 };
 
 Option axis_option(Axis& axis);

@@ -201,7 +201,7 @@ void read_bone(const ModelOptions& options, ScanModel& found, JobRun& run) {
                     : options.modulus_image ? read_moduli
                                             : read_densities;
   read(options, found, run);
-  run.facts().push_back({"/material/poisson", options.poisson});
+  run.facts().push_back({"/material/poisson", *options.poisson});
 }
 
 }  // namespace voxphys

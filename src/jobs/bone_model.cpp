@@ -34,7 +34,7 @@ void check_material(const ModelOptions& options) {
   if (options.modulus && *options.modulus <= 0) {
     throw InputError("--modulus must be positive, not {}", *options.modulus);
   }
-  if (options.materials && options.poisson != ModelOptions{}.poisson) {
+  if (options.materials && options.poisson.given()) {
     throw InputError("--poisson does not go with --materials, whose table has the ratios");
   }
   if (options.preset && (!options.law.ash.empty() || options.law.modulus_floor)) {
@@ -84,15 +84,15 @@ OptionList describe(ModelOptions& options) {
   const OptionList list =
       describe(options.scan) +
       OptionList{
-          option("modulus", options.modulus, "MPA", "Young's modulus of all bone"),
+          option("modulus", options.modulus, quantity("MPA", "MPa"), "Young's modulus of all bone"),
           option("modulus_image", options.modulus_image, "", "The voxel values are moduli in MPa"),
           option("poisson", options.poisson, "RATIO", "Poisson's ratio"),
-          option("materials", options.materials, "FILE", "A table by label, in CSV or TOML"),
+          option("materials", options.materials, input_file(), "A table by label, in CSV or TOML"),
           preset,
       } +
       describe(options.law) +
       OptionList{
-          option("regions", options.regions, "SCAN",
+          option("regions", options.regions, scan_file(),
                  "Labels, aligned by position, for results by label, supports, loads and caps"),
           option("exclude_labels", options.exclude_labels, "L,...",
                  "Leave these labels out of the failure criterion"),

@@ -13,7 +13,7 @@ struct ModelOptions {
   ScanOptions scan;
   std::optional<double> modulus;
   bool modulus_image = false;
-  double poisson = 0.3;
+  Defaulted<double> poisson = by_default(0.3);
   std::optional<std::string> materials;
   LawOptions law;
   std::optional<std::string> preset;

@@ -59,7 +59,7 @@ const Option* repeatable_input(const OptionList& options) {
 bool holds_input(const Option& option, const OptionValue& value) {
   const auto* text = std::get_if<std::string>(&value);
   const bool is_number =
-      text != nullptr && option.unit.find('|') != std::string::npos && parse_number(*text);
+      text != nullptr && option.meaning.role == Role::kNumberOrInput && parse_number(*text);
   return option.names_input() && !is_number;
 }
 

@@ -30,7 +30,7 @@ bool is_required(const Option& option);
 /// The input that a study repeats: a command's only positional option, if it is read. May be null.
 const Option* repeatable_input(const OptionList& options);
 
-/// Whether the value is a path to read. An option whose unit has a | takes a number too.
+/// Whether the value is a path to read. Some options take a number too.
 bool holds_input(const Option& option, const OptionValue& value);
 
 /// The files and folders that the options say to read.

@@ -164,9 +164,9 @@ void add_cpu_record(Json& json, RunRecord record) {
 OptionList describe(EncodeOptions& options) {
   codec::EncodeSettings& settings = options.settings;
   return OptionList{
-             positional(option("input", options.input, "IN",
+             positional(option("input", options.input, input_file("IN"),
                                "A PNG picture or a Y4M clip; - for standard input")),
-             positional(option("output", options.output, "OUT",
+             positional(option("output", options.output, output_file(),
                                "The stream, such as clip.pde; - for standard output")),
              option("bpp", settings.bits_per_pixel, "B",
                     "The most bits per pixel, counted over the whole file"),
@@ -181,10 +181,11 @@ OptionList describe(EncodeOptions& options) {
 
 OptionList describe(DecodeOptions& options) {
   return OptionList{
-             positional(option("input", options.input, "IN", "A stream; - for standard input")),
-             positional(option("output", options.output, "OUT",
+             positional(option("input", options.input, input_file("IN"),
+                               "A stream; - for standard input")),
+             positional(option("output", options.output, output_file(),
                                "A .png or .y4m file; - for standard output")),
-             option("reference", options.reference, "FILE",
+             option("reference", options.reference, input_file(),
                     "The original PNG or Y4M, to measure the PSNR against"),
          } +
          describe(options.run);

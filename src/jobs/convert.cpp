@@ -62,7 +62,7 @@ OptionList describe(ConvertOptions& options) {
   type.choices.assign(kTypeNames.begin(), kTypeNames.end());
   return describe(options.scan) +
          OptionList{
-             positional(option("output", options.output, "OUT",
+             positional(option("output", options.output, output_file(),
                                "A .nii.gz, .nii, .mha, .nrrd, .tif, .aim or .vtu file")),
              option("values", options.values, "HU|mgHA",
                     "Write calibrated values, not stored ones"),

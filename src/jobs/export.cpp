@@ -27,7 +27,7 @@ double amplitude_of(const Loading& loading, const LoadingOptions& options, const
 
 OptionList describe(ExportOptions& options) {
   return describe(options.model) +
-         OptionList{positional(option("output", options.output, "OUT", "An .inp file"))} +
+         OptionList{positional(option("output", options.output, output_file(), "An .inp file"))} +
          describe(options.loading) + describe(options.run);
 }
 

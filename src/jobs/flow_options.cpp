@@ -17,7 +17,7 @@ OptionList describe_vessel(VesselOptions& options) {
   units.choices = {"m", "cm", "mm", "um", "in"};
   return grouped("The vessel",
                  {units,
-                  option("cell_size", options.cell_size, "MM",
+                  option("cell_size", options.cell_size, quantity("MM", "mm"),
                          "The side of a cell; by default from the openings and the inflow"),
                   option("inlet", options.inlet, "N|X,Y,Z",
                          "An opening's number, or a point near it in the file's unit. Without it "
@@ -28,11 +28,13 @@ OptionList describe_vessel(VesselOptions& options) {
 
 OptionList describe_drive(DriveOptions& options) {
   return grouped("The inflow",
-                 {option("inflow", options.inflow, "ML_PER_S|WAVEFORM.csv",
+                 {option("inflow", options.inflow,
+                         {"ML_PER_S|WAVEFORM.csv", Role::kNumberOrInput, "mL/s"},
                          "A steady flow, or a table of one cycle whose headings give the units"),
-                  option("mean_inflow", options.mean_inflow, "ML_PER_S",
+                  option("mean_inflow", options.mean_inflow, quantity("ML_PER_S", "mL/s"),
                          "Scale the waveform to this mean"),
-                  option("period", options.period, "S", "Stretch the waveform to this period"),
+                  option("period", options.period, quantity("S", "s"),
+                         "Stretch the waveform to this period"),
                   choice("profile", options.profile, {"developed", "parabolic", "flat"},
                          "Across the inlet. A developed one is Poiseuille's or Womersley's")}) +
          grouped(
@@ -41,14 +43,14 @@ OptionList describe_drive(DriveOptions& options) {
                   "split_power", options.split_power, "POWER",
                   "Split the flow as this power of the radii: by default 2, or 3 for Murray's law"),
               option("shares", options.shares, "SHARE,...", "Split the flow in these proportions"),
-              option("pressures", options.pressures, "PA,...",
+              option("pressures", options.pressures, quantity("PA,...", "Pa"),
                      "At each outlet, or past each Windkessel. One value serves all"),
               option("windkessel", options.windkessel, "R1,C,R2",
                      "Proximal resistance, compliance and distal resistance, in Pa s/mL and mL/Pa. "
                      "Once for each outlet")}) +
          grouped("The blood",
-                 {option("density", options.density, "KG_PER_M3", "The density"),
-                  option("viscosity", options.viscosity, "PA_S",
+                 {option("density", options.density, quantity("KG_PER_M3", "kg/m3"), "The density"),
+                  option("viscosity", options.viscosity, quantity("PA_S", "Pa s"),
                          "The viscosity, or its limit at high shear"),
                   choice("rheology", options.rheology, {"newtonian", "carreau-yasuda"},
                          "Whether the blood thins with shear"),
@@ -78,13 +80,13 @@ OptionList describe(FlowOptions& options) {
              "a cycle"),
       option("steps", options.steps, "N", "Stop after so many time steps at the latest"),
       option("cycles", options.cycles, "N", "Stop after so many cycles at the latest"),
-      option("checkpoint_seconds", options.checkpoint_seconds, "SECONDS",
+      option("checkpoint_seconds", options.checkpoint_seconds, quantity("SECONDS", "s"),
              "The least time between checkpoints in --out, from which the same command goes on"),
       choice("collision", options.collision, {"bgk", "trt", "central"},
              "One or two relaxation times, or central moments, which stay stable in arteries"),
       choice("walls", options.walls, {"interpolated", "halfway"},
              "Bounce back at the true surface, or half way between cells"),
-      option("time_step", options.time_step, "S",
+      option("time_step", options.time_step, quantity("S", "s"),
              "The longest time step, in place of the chosen one"),
   };
   return describe_vessel(options.vessel) + describe_drive(options.drive) +

@@ -8,19 +8,21 @@ namespace {
 
 OptionList describe_materials(HeatScanOptions& options) {
   const OptionList list{
-      option("conductivity", options.conductivity, "W/M/K",
+      option("conductivity", options.conductivity, quantity("W/M/K", "W/m/K"),
              "That of one material, in all voxels but those of 0"),
-      option("density", options.density, "KG/M3", "Its density"),
-      option("specific_heat", options.specific_heat, "J/KG/K", "Its specific heat"),
-      option("perfusion", options.perfusion, "1/S",
+      option("density", options.density, quantity("KG/M3", "kg/m3"), "Its density"),
+      option("specific_heat", options.specific_heat, quantity("J/KG/K", "J/kg/K"),
+             "Its specific heat"),
+      option("perfusion", options.perfusion, quantity("1/S", "1/s"),
              "The volume of blood through a volume of it in a second"),
-      option("materials", options.materials, "FILE", "A table by label, in CSV or TOML"),
+      option("materials", options.materials, input_file(), "A table by label, in CSV or TOML"),
       option("material", options.material, "TEXT",
              "A row of such a table, as in 'label=1 conductivity=0.52'. May be repeated"),
-      option("blood_temperature", options.blood_temperature, "C",
+      option("blood_temperature", options.blood_temperature, quantity("C", "degC"),
              "For perfusion: that of arterial blood"),
-      option("blood_density", options.blood_density, "KG/M3", "For perfusion"),
-      option("blood_specific_heat", options.blood_specific_heat, "J/KG/K", "For perfusion"),
+      option("blood_density", options.blood_density, quantity("KG/M3", "kg/m3"), "For perfusion"),
+      option("blood_specific_heat", options.blood_specific_heat, quantity("J/KG/K", "J/kg/K"),
+             "For perfusion"),
   };
   return grouped("A scan's materials", list);
 }
@@ -30,9 +32,9 @@ OptionList describe_problem(HeatScanOptions& options) {
                             "Find the effective conductivity along these axes");
   effective.choices = {"x", "y", "z", "all"};
   const OptionList list{
-      option("duration", options.duration, "S",
+      option("duration", options.duration, quantity("S", "s"),
              "Solve through so long. Without it the solution is steady"),
-      option("initial", options.initial, "C",
+      option("initial", options.initial, quantity("C", "degC"),
              "The temperature at the start, where a material has none"),
       option(
           "boundary", options.boundary, "TEXT",
@@ -40,14 +42,14 @@ OptionList describe_problem(HeatScanOptions& options) {
       option("source", options.source, "TEXT",
              "As in 'label=2 power=5 off=60' or 'per_volume=2e6 x=9 y=9 z=9 sigma=3'. May be "
              "repeated"),
-      option("source_image", options.source_image, "SCAN",
+      option("source_image", options.source_image, scan_file(),
              "A factor on each source that has the word image, aligned by position"),
-      option("courses", options.courses, "TABLE.csv",
+      option("courses", options.courses, input_file("TABLE.csv"),
              "Columns against time, which boundaries and sources can name"),
       choice("coordinates", options.coordinates, {"box", "voxel", "lps", "ras"},
              "Of probes and sources: mm from the prepared scan's lowest corner, its indices, or "
              "the patient's mm"),
-      option("lesion_dose", options.lesion_dose, "MIN",
+      option("lesion_dose", options.lesion_dose, quantity("MIN", "min"),
              "The thermal dose (CEM43) from which a voxel counts as lesion"),
       effective,
       choice("precision", options.precision, {"mixed", "double"},

@@ -143,18 +143,18 @@ InpaintResult fill_scan(const InpaintOptions& options, JobRun& run) {
 
 OptionList describe(InpaintOptions& options) {
   return OptionList{
-             positional(option("image", options.image, "SCAN", "A PNG picture, or a scan")),
+             positional(option("image", options.image, scan_file(), "A PNG picture, or a scan")),
              positional(
-                 option("mask", options.mask, "SCAN", "Not 0 where values are to be filled")),
+                 option("mask", options.mask, scan_file(), "Not 0 where values are to be filled")),
              positional(
-                 option("output", options.output, "OUT",
+                 option("output", options.output, output_file(),
                         "A .png file, or a scan's: .nii.gz, .nii, .mha, .nrrd, .tif or .aim")),
              diffusion_option(options.settings.diffusion),
              option("contrast", options.settings.contrast, "VALUE",
                     "The change between neighbours that counts as an edge, in stored values; by "
                     "default 0.4% of their range around the mask"),
              option(
-                 "voxel_size", options.voxel_size, "MM",
+                 "voxel_size", options.voxel_size, quantity("MM", "mm"),
                  "One value or X,Y,Z. Overrides a scan's; without either, voxels count as cubes"),
          } +
          describe(options.run);

@@ -21,14 +21,14 @@ struct ToJson {
 
 OptionList describe(RunOptions& options) {
   const OptionList list{
-      option("out", options.out, "DIR", "Write the results to this folder"),
+      option("out", options.out, output_file("DIR"), "Write the results to this folder"),
       option("overwrite", options.overwrite, "", "Replace earlier results"),
       option("threads", options.threads, "N",
              "Threads for each rank; by default the cores that the process may use"),
       choice("device", options.device, {"auto", "cpu", "opencl", "cuda"},
              "Where to solve. auto takes a GPU where the job gains from it"),
       option("no_report", options.no_report, "", "Leave report.html out"),
-      option("watts", options.watts, "W",
+      option("watts", options.watts, quantity("W", "W"),
              "A machine's mean power, to estimate the energy from where no sensor can be read"),
   };
   return grouped("Running", list);

@@ -32,6 +32,7 @@ JobRun::JobRun(std::string command, const OptionList& options, const RunOptions&
       reports_(!run.no_report),
       threads_(thread_count(run, session.ranks)),
       chooser_(run.device, session) {
+  for (const Option& each : options) each.check_range();
   record_.threads = thread_count();
   if (run.out && session.ranks.is_root()) folder_.emplace(*run.out, run.overwrite);
 }

@@ -71,9 +71,9 @@ OptionList describe(TaskOptions& options) {
       option("steps", options.steps, "N", "Time steps of the stencil, or of a flow job"),
       option("skew", options.skew, "N",
              "The stencil's steps for each trip through memory; by default the best"),
-      option("matrix", options.matrix, "MATRIX.mtx",
+      option("matrix", options.matrix, input_file("MATRIX.mtx"),
              "A Matrix Market file for spmv or ellpack, in place of a cube of finite elements"),
-      option("scan", options.scan, "SCAN",
+      option("scan", options.scan, scan_file(),
              "The bone or the fluid, in place of a trabecular phantom or a pipe"),
       option("threshold", options.threshold, "T", "For a grey scan: the model lies above it"),
   };

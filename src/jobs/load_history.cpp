@@ -75,7 +75,7 @@ OptionList describe(LoadHistoryOptions& options) {
          OptionList{
              cases,
              axis_option(options.axis),
-             option("target_sed", options.target_sed, "MPA",
+             option("target_sed", options.target_sed, quantity("MPA", "MPa"),
                     "The energy density that tissue seeks"),
              keep_option(options.keep),
              format,

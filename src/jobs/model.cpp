@@ -114,7 +114,7 @@ OptionList describe(PredictionOptions& options) {
   };
   return OptionList{
              kernel_option(options.kernel, {}, "What to predict. bone and flow are whole jobs"),
-             option("machine", options.machine, "NAME|FILE.toml",
+             option("machine", options.machine, input_file("NAME|FILE.toml"),
                     "cell, cell+ or a machine file. Without it, this machine is measured"),
              option("size", options.size, "N", kSizeHelp),
          } +

@@ -37,6 +37,27 @@ void for_each_item(OptionValue& value, const Check& check) {
   }
 }
 
+/// What follows "must" in the message for a number outside the range.
+std::string wording_of(const Range& range) {
+  if (std::isinf(range.low)) {
+    return fmt::format("be {} {}", range.excludes_high ? "below" : "at most", range.high);
+  }
+  if (!std::isinf(range.high)) return fmt::format("lie between {} and {}", range.low, range.high);
+  if (range.low == 0) return range.excludes_low ? "be positive" : "not be negative";
+  return fmt::format("be {} {}", range.excludes_low ? "above" : "at least", range.low);
+}
+
+template <class T, class Member>
+Option view_of(const char* name, Member& member, const Meaning& meaning, std::string_view help,
+               std::function<OptionValue()> get) {
+  return {name,
+          meaning,
+          std::string(help),
+          static_cast<Kind>(OptionValue(T{}).index()),
+          std::move(get),
+          [&member](const OptionValue& value) { member = std::get<T>(value); }};
+}
+
 }  // namespace
 
 std::string Option::flag() const {
@@ -45,9 +66,77 @@ std::string Option::flag() const {
   return text;
 }
 
-bool Option::names_input() const {
-  const bool has_ending = unit.find('.') != std::string::npos && !unit.ends_with('.');
-  return unit == "SCAN" || unit == "FILE" || unit == "IN" || has_ending;
+Option Option::within(const Range& allowed) && {
+  range = allowed;
+  return std::move(*this);
+}
+
+void Option::check_range() const {
+  const auto check = [&](double number) {
+    const bool above_low = range.excludes_low ? number > range.low : number >= range.low;
+    const bool below_high = range.excludes_high ? number < range.high : number <= range.high;
+    if (above_low && below_high) return;
+    throw InputError("{} must {}, not {}{}{}", flag(), wording_of(range), number,
+                     *range.hint == 0 ? "" : ". ", range.hint);
+  };
+  OptionValue value = get();
+  for_each_item<double>(value, check);
+  if (const auto* whole = std::get_if<std::int64_t>(&value)) check(static_cast<double>(*whole));
+}
+
+template <class T>
+Option option(const char* name, T& member, const Meaning& meaning, std::string_view help) {
+  return view_of<T>(name, member, meaning, help, [&member] { return OptionValue(member); });
+}
+
+template <class T>
+Option option(const char* name, std::optional<T>& member, const Meaning& meaning,
+              std::string_view help) {
+  return view_of<T>(name, member, meaning, help,
+                    [&member] { return member ? OptionValue(*member) : OptionValue(); });
+}
+
+template <class T>
+Option option(const char* name, Defaulted<T>& member, const Meaning& meaning,
+              std::string_view help) {
+  return view_of<T>(name, member, meaning, help, [&member] { return OptionValue(*member); });
+}
+
+// The templates are compiled once, here, and not in each command.
+template Option option(const char*, bool&, const Meaning&, std::string_view);
+template Option option(const char*, std::int64_t&, const Meaning&, std::string_view);
+template Option option(const char*, double&, const Meaning&, std::string_view);
+template Option option(const char*, std::string&, const Meaning&, std::string_view);
+template Option option(const char*, std::vector<double>&, const Meaning&, std::string_view);
+template Option option(const char*, std::vector<std::string>&, const Meaning&, std::string_view);
+template Option option(const char*, std::optional<std::int64_t>&, const Meaning&, std::string_view);
+template Option option(const char*, std::optional<double>&, const Meaning&, std::string_view);
+template Option option(const char*, std::optional<std::string>&, const Meaning&, std::string_view);
+template Option option(const char*, Defaulted<std::int64_t>&, const Meaning&, std::string_view);
+template Option option(const char*, Defaulted<double>&, const Meaning&, std::string_view);
+
+Option choice_by_index(const char* name, const std::vector<std::string>& names,
+                       std::string_view help, std::function<int()> get,
+                       std::function<void(int)> set) {
+  return {name,
+          "",
+          std::string(help),
+          Kind::kText,
+          [get = std::move(get), names] { return OptionValue(names[get()]); },
+          [set = std::move(set), names](const OptionValue& value) {
+            set(std::ranges::find(names, std::get<std::string>(value)) - names.begin());
+          },
+          names};
+}
+
+Option positional(Option named) {
+  named.positional = true;
+  return named;
+}
+
+OptionList operator+(OptionList first, const OptionList& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
 }
 
 OptionList grouped(const std::string& heading, OptionList options) {

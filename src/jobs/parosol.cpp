@@ -96,7 +96,7 @@ OptionList describe(ParosolFields& fields) {
 
 OptionList describe(ParosolOptions& options) {
   return OptionList{
-             positional(option("file", options.file, "FILE",
+             positional(option("file", options.file, input_file(),
                                "ParOSol's input. The results are written into it")),
              option("tol", options.tol, "RESIDUAL",
                     "The residual over its first value. The energy gets this accuracy too"),
@@ -108,7 +108,8 @@ OptionList describe(ParosolOptions& options) {
              option("level", options.level, "L", "Has no effect: the levels follow from the model"),
              option("startvector", options.startvector, "", "Has no effect"),
              option("extrapolation", options.extrapolation, "", "Has no effect"),
-             option("voxel_size", options.voxel_size, "MM", "One value or X,Y,Z, over the file's"),
+             option("voxel_size", options.voxel_size, quantity("MM", "mm"),
+                    "One value or X,Y,Z, over the file's"),
              option("max_iterations", options.max_iterations, "N",
                     "Give up after so many; by default 1000"),
          } +

@@ -34,18 +34,20 @@ std::unique_ptr<VolumeSource> mirror(const PhantomOptions& options, Monitor& mon
 OptionList describe(PhantomOptions& options) {
   const TrabecularPhantom usual;
   return OptionList{
-             positional(option("output", options.output, "OUT", "The scan file to write")),
+             positional(option("output", options.output, output_file(), "The scan file to write")),
              choice("kind", options.kind, {"trabecular", "solid"}, "What to generate"),
              option("size", options.size, "N", "Voxels along each axis: one value or X,Y,Z"),
-             option("voxel_size", options.voxel_size, "MM",
+             option("voxel_size", options.voxel_size, quantity("MM", "mm"),
                     fmt::format("One value or X,Y,Z; by default {}, or the mirrored scan's",
                                 usual.voxel_size[0])),
-             option("volume_fraction", options.volume_fraction, "F", "Bone volume over all volume"),
-             option("strut_thickness", options.strut_thickness, "MM",
+             option("volume_fraction", options.volume_fraction, quantity("F", "1"),
+                    "Bone volume over all volume"),
+             option("strut_thickness", options.strut_thickness, quantity("MM", "mm"),
                     fmt::format("The mean diameter of a strut; by default {} voxels",
                                 usual.strut_voxels)),
              option("seed", options.seed, "N", "Each seed gives another bone"),
-             option("mirror", options.mirror, "SCAN", "Instead, enlarge this scan by mirroring"),
+             option("mirror", options.mirror, scan_file(),
+                    "Instead, enlarge this scan by mirroring"),
              option("copies", options.copies, "N", "Of the mirrored scan: one value or X,Y,Z"),
          } +
          describe(options.run);

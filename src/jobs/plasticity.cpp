@@ -190,9 +190,9 @@ OptionList describe(PlasticityOptions& options) {
          grouped(
              "Yield",
              {
-                 option("yield_stress", yield.yield_stress, "MPA",
+                 option("yield_stress", yield.yield_stress, quantity("MPA", "MPa"),
                         "The yield stress in compression"),
-                 option("yield_strain", yield.yield_strain, "STRAIN",
+                 option("yield_strain", yield.yield_strain, quantity("STRAIN", "1"),
                         "That stress over each element's modulus"),
                  option(
                      "yield_power", yield.yield_power, "S,M,P",
@@ -200,7 +200,7 @@ OptionList describe(PlasticityOptions& options) {
                  option("tension_ratio", yield.tension_ratio, "RATIO",
                         "Yield in tension over yield in compression: 1 is von Mises, any other "
                         "Drucker-Prager"),
-                 option("hardening", yield.hardening, "FRACTION",
+                 option("hardening", yield.hardening, quantity("FRACTION", "1"),
                         "The slope after yield in compression, over the modulus"),
              }) +
          describe(options.loading) +
@@ -209,9 +209,9 @@ OptionList describe(PlasticityOptions& options) {
              {
                  option("steps", options.steps, "N",
                         "Equal load steps, in place of automatic ones"),
-                 option("yield_offset", options.yield_offset, "STRAIN",
+                 option("yield_offset", options.yield_offset, quantity("STRAIN", "1"),
                         "The lasting strain that defines the yield load"),
-                 option("checkpoint_seconds", options.checkpoint_seconds, "SECONDS",
+                 option("checkpoint_seconds", options.checkpoint_seconds, quantity("SECONDS", "s"),
                         "The least time between checkpoints in --out, from which the same command "
                         "goes on"),
              }) +

@@ -30,16 +30,17 @@ OptionList describe_density(PotentialOptions& options) {
              "Multiply the values by this; -1 for a density of electrons"),
       option("order", options.order, "N",
              "Of the multigrid: 2 is the 7-point stencil, and 4 and 6 the compact one"),
-      option("voxel_size", options.voxel_size, "MM",
+      option("voxel_size", options.voxel_size, quantity("MM", "mm"),
              "For a scan: one value or X,Y,Z. Overrides the file's"),
   };
 }
 
 OptionList describe_charges(PotentialOptions& options) {
   return {
-      option("map_spacing", options.map_spacing, "ANGSTROM",
+      option("map_spacing", options.map_spacing, quantity("ANGSTROM", "angstrom"),
              "Of the map around the charges; by default 0.5, or more beyond 128 steps"),
-      option("map_margin", options.map_margin, "ANGSTROM", "How far that map reaches beyond them"),
+      option("map_margin", options.map_margin, quantity("ANGSTROM", "angstrom"),
+             "How far that map reaches beyond them"),
   };
 }
 
@@ -57,7 +58,7 @@ void check(PotentialOptions& options, ChargeFile kind) {
   if (!options.voxel_size.empty() && kind != ChargeFile::kScan) {
     throw InputError("--voxel-size is for scans; a cube or OpenDX file gives its own");
   }
-  if (options.order != defaults.order && options.method != PoissonMethod::kMultigrid) {
+  if (options.order.given() && options.method != PoissonMethod::kMultigrid) {
     throw InputError("--order needs --method multigrid");
   }
   if (options.map_spacing && !(*options.map_spacing >= 1e-6 && *options.map_spacing <= 1e20)) {
@@ -221,7 +222,7 @@ OptionList describe(PotentialOptions& options) {
              "auto is hartree/e in a cube file, kT/e (at 298.15 K) in OpenDX, and else V"),
   };
   return OptionList{
-             positional(option("charges", options.charges, "SCAN",
+             positional(option("charges", options.charges, scan_file(),
                                "Point charges (.pqr, .xyz) or a density (.cube, .dx or a scan)")),
              choice("method", options.method, texts(kPoissonMethodNames),
                     "auto takes the fastest that fits in memory. direct sums over all pairs"),

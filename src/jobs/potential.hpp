@@ -23,7 +23,7 @@ struct PotentialOptions {
   PoissonMethod method = PoissonMethod::kAuto;
   double tolerance = 1e-5;
 
-  std::int64_t order = 6;
+  Defaulted<std::int64_t> order = by_default<std::int64_t>(6);
   DensityUnit density_unit = DensityUnit::kAuto;
   double density_scale = 1;
   std::vector<double> voxel_size;

@@ -137,8 +137,9 @@ Source apply_mask(Source scan, const VolumeInfo& file, const ScanOptions& option
 
 OptionList describe(ScanOptions& options) {
   const OptionList list{
-      positional(option("scan", options.scan, "SCAN", "A scan file, or a folder of slices")),
-      option("voxel_size", options.voxel_size, "MM", "One value or X,Y,Z. Overrides the file's"),
+      positional(option("scan", options.scan, scan_file(), "A scan file, or a folder of slices")),
+      option("voxel_size", options.voxel_size, quantity("MM", "mm"),
+             "One value or X,Y,Z. Overrides the file's"),
       option("crop", options.crop, "X0:X1,Y0:Y1,Z0:Z1",
              "Keep these voxels, counted from 0, each end excluded. A bound may be left out"),
       option("labels", options.labels, "L,...", "Keep these labels; other voxels become 0"),
@@ -147,12 +148,14 @@ OptionList describe(ScanOptions& options) {
       option("smooth_support", options.smooth_support, "N",
              "Cut the Gaussian off after this many voxels; by default 4 sigma"),
       option("coarsen", options.coarsen, "N", "Merge blocks of voxels: one value or X,Y,Z"),
-      option("resample", options.resample, "MM", "A new voxel size: one value or X,Y,Z"),
-      option("mask", options.mask, "SCAN", "Keep where this scan is not 0, aligned by position"),
+      option("resample", options.resample, quantity("MM", "mm"),
+             "A new voxel size: one value or X,Y,Z"),
+      option("mask", options.mask, scan_file(),
+             "Keep where this scan is not 0, aligned by position"),
       option("threshold", options.threshold, "T",
              "Bone is above it: a stored value, such as 63, or 450HU, 320mgHA or otsu"),
   };
-  return grouped("Preparing the scan", list);
+  return grouped("Preparing the scan", list) + describe(options.file);
 }
 
 Vector3 per_axis(const std::vector<double>& values, std::string_view flag) {
@@ -177,7 +180,7 @@ std::unique_ptr<VolumeSource> prepare_scan(const ScanOptions& options, Monitor& 
   if (options.smooth_support && options.smooth.empty()) {
     throw InputError("--smooth-support needs --smooth");
   }
-  Source scan = open_volume(options.scan);
+  Source scan = open_volume(options.scan, options.file);
   const VolumeInfo file = scan->info();
   scan = amended(std::move(scan), [&](VolumeInfo& info) {
     info.scanner_log.clear();

@@ -5,6 +5,7 @@
 
 #include "core/monitor.hpp"
 #include "image/mask.hpp"
+#include "io/read_options.hpp"
 #include "jobs/option.hpp"
 
 namespace voxphys {
@@ -21,8 +22,10 @@ struct ScanOptions {
   std::vector<double> resample;
   std::optional<std::string> mask;
   std::optional<std::string> threshold;
+  ReadOptions file = {};
 };
 
+OptionList describe(ReadOptions& options);
 OptionList describe(ScanOptions& options);
 
 /// An option's one positive value for all axes, or its three.

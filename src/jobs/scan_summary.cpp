@@ -53,6 +53,7 @@ void to_json(Json& json, const ScanSummary& summary) {
 ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const RunOptions& run, Session& session,
                          const std::function<ScanSummary()>& work) {
+  for (const Option& each : options) each.check_range();
   const Timer timer;
   JobEnergy energy(run.watts, session.ranks);
   const ThreadScope threads(thread_count(run, session.ranks));
