@@ -5,6 +5,7 @@
 
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "core/version.hpp"
 #include "help.hpp"
 #include "jobs/case_file.hpp"
@@ -22,6 +23,8 @@ CLI::Option* add_value(CLI::App& app, const Option& option, Case& wanted) {
 
 void add(CLI::App& app, const Option& option, Case& wanted) {
   CLI::Option* added = nullptr;
+  // The option itself reads a number that may have a unit.
+  const bool has_unit = !option.meaning.unit.empty();
   switch (option.kind) {
     case Option::Kind::kFlag:
       app.add_flag_callback(option.flag(), [&] { wanted.settings[option.name] = true; });
@@ -30,13 +33,13 @@ void add(CLI::App& app, const Option& option, Case& wanted) {
       added = add_value<std::int64_t>(app, option, wanted);
       break;
     case Option::Kind::kNumber:
-      added = add_value<double>(app, option, wanted);
+      added = (has_unit ? add_value<std::string> : add_value<double>)(app, option, wanted);
       break;
     case Option::Kind::kText:
       added = add_value<std::string>(app, option, wanted);
       break;
     case Option::Kind::kNumbers:
-      added = add_value<std::vector<double>>(app, option, wanted);
+      added = (has_unit ? add_value<Words> : add_value<std::vector<double>>)(app, option, wanted);
       break;
     case Option::Kind::kTexts:
       added = add_value<Words>(app, option, wanted);
@@ -65,15 +68,23 @@ void check_flags(const Command& command, const OptionList& options, const Words&
   }
 }
 
-/// In "--labels 100 127" the last word would pass for one more scan.
+/// In "--labels 100 127" and "--modulus 8 GPa" the last word would pass for one more scan.
 void check_stray_values(const Case& wanted, const OptionList& options, const Words& words) {
   for (std::size_t i = 2; wanted.scans.size() > 1 && i < words.size(); ++i) {
     const std::string& word = words[i];
     const auto before = std::ranges::find(options, words[i - 2], &Option::flag);
-    if (before == options.end() || before->kind < Option::Kind::kNumbers) continue;
-    const bool is_value = parse_number(word) || word.find('=') != std::string::npos ||
+    if (before == options.end() || std::ranges::count(wanted.scans, word) == 0) continue;
+    if (!before->meaning.unit.empty() && is_unit(word) && !std::ifstream(word)) {
+      throw InputError("'{0}' is no file. Write {1} {2}{0} without a space", word, before->flag(),
+                       words[i - 1]);
+    }
+    if (before->kind < Option::Kind::kNumbers) continue;
+    const QuantityText parts = split_quantity(word);
+    const bool is_number =
+        parse_number(parts.number) && (parts.unit.empty() || is_unit(parts.unit));
+    const bool is_value = is_number || word.find('=') != std::string::npos ||
                           std::ranges::count(before->choices, lower_case(word)) > 0;
-    if (!is_value || std::ranges::count(wanted.scans, word) == 0 || std::ifstream(word)) continue;
+    if (!is_value || std::ifstream(word)) continue;
     throw InputError(
         "'{}' is no file. If it belongs to {}, join a list with commas, or put a text in quotes",
         word, before->flag());

@@ -10,6 +10,9 @@ namespace {
 
 constexpr std::size_t kWidth = 100;
 
+constexpr const char* kUnitsHelp =
+    "A quantity may have a unit of its own, as in 8.748GPa, 60.7um, 1% or 300mL/min.\n";
+
 /// An option as it is listed.
 struct Entry {
   std::string spelling, meaning, usual;
@@ -156,7 +159,10 @@ std::string help_for(const Command& command) {
           listed(spelling, 30, usual.empty() ? meaning : fmt::format("{} [{}]", meaning, usual));
     }
   }
-  if (repeatable_input(command.new_job().options) != nullptr) {
+  const Job job = command.new_job();
+  const auto has_unit = [](const Option& option) { return !option.meaning.unit.empty(); };
+  if (std::ranges::any_of(job.options, has_unit)) text += fmt::format("\n{}", kUnitsHelp);
+  if (repeatable_input(job.options) != nullptr) {
     text += "\nSeveral inputs make a study, with a row for each in study.csv under --out.\n";
   }
   return text + fmt::format("\nExample:\n  {}\n", command.example);
@@ -168,6 +174,7 @@ std::string reference_page() {
       "`build/voxphys help --markdown > docs/options.md` writes this page from the program's "
       "option "
       "lists.\nIn a [case file](studies.md), the key for `--voxel-size` is `voxel_size`.\n";
+  text += kUnitsHelp;
   std::vector<std::pair<Section, std::string>> shown;
   for (const Command& command : all_commands()) {
     text += fmt::format("\n## {}\n\n{}.\n\n```sh\n{}\n{}\n```\n", command.name, command.summary,

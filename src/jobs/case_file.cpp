@@ -67,7 +67,8 @@ OptionValue value_of(const toml::node& node, Option::Kind kind) {
   if (const auto text = node.value_exact<std::string>()) return *text;
   if (const toml::array* array = node.as_array(); array && kind == Option::Kind::kNumbers) {
     if (const auto numbers = list_of<double>(*array)) return *numbers;
-  } else if (array != nullptr) {
+  }
+  if (const toml::array* array = node.as_array()) {
     if (const auto texts = list_of<std::string>(*array)) return *texts;
   }
   return {};
@@ -145,6 +146,11 @@ void add_setting(Case& wanted, const OptionList& options, const Path& folder,
     });
     if (wanted.scans.empty()) throw InputError("{} must be a path or a list of paths", key);
     return;
+  }
+  if (option->meaning.role == Role::kNumberOrInput) {
+    // A number with a unit is no path.
+    option->assign(value);
+    value = option->get();
   }
   if (holds_input(*option, value) || option->names_output()) {
     change_texts(value, [&](std::string& path) { path = folder / path; });

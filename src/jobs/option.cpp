@@ -8,6 +8,7 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace voxphys {
 namespace {
@@ -26,6 +27,40 @@ OptionValue widen(OptionValue value, Kind kind) {
     return std::vector{*text};
   }
   return value;
+}
+
+double quantity_of(const Option& option, const std::string& text) {
+  try {
+    if (const auto number = parse_quantity(text, option.meaning.unit)) return *number;
+  } catch (const InputError& error) {
+    throw InputError("{} {:.40}: {}", option.flag(), text, error.what());
+  }
+  throw InputError("{} must be a finite number, with or without a unit, not '{:.40}'",
+                   option.flag(), text);
+}
+
+/// Turns texts such as "8.748GPa" into numbers in the option's unit.
+OptionValue apply_units(const Option& option, OptionValue value) {
+  const auto* text = std::get_if<std::string>(&value);
+  if (text != nullptr && option.kind == Kind::kNumber) return quantity_of(option, *text);
+  if (text != nullptr && option.meaning.role == Role::kNumberOrInput) {
+    const QuantityText parts = split_quantity(*text);
+    if (parse_number(parts.number) && is_unit(parts.unit)) return quantity_of(option, *text);
+  }
+  if (option.kind != Kind::kNumbers) return value;
+  if (text != nullptr) {
+    const std::vector<std::string_view> items = split(*text, ",");
+    if (items.empty()) return quantity_of(option, *text);
+    value = std::vector<std::string>(items.begin(), items.end());
+  }
+  const auto* texts = std::get_if<std::vector<std::string>>(&value);
+  if (texts == nullptr) return value;
+  std::vector<double> numbers;
+  for (const std::string& item : *texts) numbers.push_back(quantity_of(option, item));
+  if (lacks_some_units(*texts)) {
+    throw InputError("{}: give a unit to each of its numbers, or to none", option.flag());
+  }
+  return numbers;
 }
 
 /// Calls `check` on the value, or on each item, if it is of type T.
@@ -155,6 +190,7 @@ OptionList frozen(OptionList options) {
 }
 
 void Option::assign(OptionValue value) const {
+  if (!meaning.unit.empty()) value = apply_units(*this, std::move(value));
   value = widen(std::move(value), kind);
   if (value.index() != static_cast<std::size_t>(kind)) {
     constexpr std::array kWanted{"true or false", "a whole number",    "a number",
