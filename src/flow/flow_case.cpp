@@ -74,7 +74,8 @@ Schedule::Schedule(const Vessel& vessel, const FlowCase& flow, double longest_st
   const double round =
       is_steady ? std::max(settling / 2, ramp_steps * time_step) : flow.inflow.period();
   if (!(round / time_step < 1e12)) {
-    throw InputError("the flow would take over 10^12 steps. Check --inflow and --units");
+    throw InputError(
+        "the flow would take over 10^12 steps. Check --time-step, --inflow and --units");
   }
   constexpr int kCycleSamples = 100;
   round_samples = is_steady ? 4 : (kCycleSamples + flow.frames - 1) / flow.frames * flow.frames;

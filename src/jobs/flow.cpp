@@ -1,5 +1,7 @@
 #include "jobs/flow.hpp"
 
+#include <numbers>
+
 #include "jobs/flow_drive.hpp"
 #include "jobs/flow_files.hpp"
 #include "jobs/flow_report.hpp"
@@ -80,6 +82,20 @@ double default_cell_size(const Vessel& vessel, const FlowCase& flow) {
   return std::round(size * two_digits) / two_digits;
 }
 
+/// A vessel in the wrong unit shows in its speed, before any cell is made.
+void check_speed(const Vessel& vessel, const FlowCase& flow) {
+  // In m/s. Blood stays below 10, and even air is no longer incompressible above this.
+  constexpr double kMostSpeed = 100;
+  const double radius = vessel.openings[0].radius();
+  const double speed = flow.inflow.peak() / (std::numbers::pi * radius * radius);
+  if (speed <= kMostSpeed) return;
+  throw InputError(
+      "the inlet has a radius of {:.3g} mm, so {:.3g} mL/s would pass it at {:.3g} m/s, and the "
+      "limit is {} m/s. Check --units (an STL file in metres needs --units m), or a scan's "
+      "--voxel-size, and --inflow",
+      radius, flow.inflow.peak(), speed, kMostSpeed);
+}
+
 void note_resolution(const Vessel& vessel, const FlowCase& flow, JobRun& run) {
   constexpr double kCoarse = 4;
   const double radius = vessel.openings[0].radius();
@@ -110,6 +126,7 @@ FlowResult flow(const FlowOptions& options, Session& session) {
   check(options);
   VesselModel model = read_vessel(options.vessel, options.run.out, run);
   FlowCase flow_case = case_of(options, run);
+  check_speed(model.vessel, flow_case);
   const double side = options.vessel.cell_size.value_or(default_cell_size(model.vessel, flow_case));
   run.add_notes(cut_into_cells(model.vessel, side));
   run.end_stage("voxelise");

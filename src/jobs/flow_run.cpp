@@ -8,6 +8,22 @@ namespace {
 constexpr int kMostRetries = 2;
 constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 
+/// A cycle in an artery has up to a million steps, and a GPU updates 10^15 cells in about a day.
+constexpr double kMostSteps = 1e8;
+constexpr double kMostUpdates = 1e15;
+
+void check_work(const Vessel& vessel, const FlowCase& flow, double longest_step, double steps) {
+  if (steps <= kMostSteps && steps * vessel.fluid_cells <= kMostUpdates) return;
+  const double chosen = choose_time_step(vessel, flow);
+  throw InputError(
+      "the flow would take {:.2g} steps of {:.3g} s on {} cells, and the limits are {:g} steps and "
+      "{:g} updates of a cell. {}",
+      steps, longest_step, vessel.fluid_cells, kMostSteps, kMostUpdates,
+      longest_step < chosen
+          ? fmt::format("Leave --time-step out, for steps of {:.3g} s", chosen)
+          : "Check --units, --inflow and --period, or give a larger --cell-size, or --steps");
+}
+
 Workload workload_of(const Vessel& vessel, const FlowCase& flow, double longest_step,
                      std::optional<std::int64_t> most_steps, int ranks) {
   // Beside the lattice: up to three frames and the wall's samples, and the gauge's terms.
@@ -16,6 +32,7 @@ Workload workload_of(const Vessel& vessel, const FlowCase& flow, double longest_
   const Schedule schedule(vessel, flow, longest_step);
   const double steps =
       std::min(most_steps.value_or(kNever), schedule.start_steps() + 2 * schedule.round_steps());
+  check_work(vessel, flow, longest_step, steps);
   const LatticeCost cost = lattice_cost({vessel.fluid}, ranks);
   const double more = cell_bytes * vessel.fluid_cells + kPointBytes * vessel.surface.points.size();
   return {steps * cost.step_seconds, Precision::kSingle, cost.cpu_bytes + more, cost.device_bytes,

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/units.hpp"
 #include "image/mask_surface.hpp"
 #include "image/tube_tips.hpp"
 #include "io/file.hpp"
@@ -14,7 +15,7 @@ namespace voxphys {
 namespace {
 
 double mm_in(const std::string& unit) {
-  return unit == "m" ? 1e3 : unit == "cm" ? 10 : unit == "um" ? 1e-3 : unit == "in" ? 25.4 : 1;
+  return conversion(unit, "mm").factor;
 }
 
 /// In mm.
