@@ -307,8 +307,10 @@ std::optional<Conversion> find_conversion(std::string_view from, std::string_vie
     if (other.miscased > unit.miscased || rounded(other.size) == rounded(unit.size)) continue;
     // Nobody gives a stress in mPa, so mpa and MPA are clear.
     if (target.dimension != kPressure) {
-      throw InputError("'{}' can be read in two ways. Mind the letter case: m is milli and M mega",
-                       from);
+      throw InputError(
+          "'{}' can be read in two ways. Mind the letter case, where m is milli and M mega, or "
+          "spell the unit out",
+          from);
     }
     unit.size = std::max(unit.size, other.size);
   }

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "core/suggestion.hpp"
+#include "core/text.hpp"
 #include "io/file.hpp"
 #include "io/toml_text.hpp"
 #include "perf/prediction.hpp"

@@ -1,17 +1,21 @@
 #include "io/spreadsheet.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "io/fields.hpp"
 
 namespace voxphys {
 namespace {
 
-/// Replaces typographic spaces and minus signs, in UTF-8, by plain ones.
+/// Replaces typographic spaces, minus signs and brackets, in UTF-8, by plain ones.
 std::string plain_text(std::string_view text) {
   constexpr std::pair<std::string_view, char> kPlain[] = {
-      {"\u00a0", ' '}, {"\u2009", ' '}, {"\u202f", ' '}, {"\u2212", '-'}, {"\u2019", '\''}};
+      {"\u00a0", ' '},  {"\u2009", ' '}, {"\u202f", ' '}, {"\u2212", '-'},
+      {"\u2019", '\''}, {"\uff08", '('}, {"\uff09", ')'}};
   std::string plain;
   while (!text.empty()) {
     const auto* found = std::ranges::find_if(
@@ -87,6 +91,23 @@ std::optional<double> read_with(std::string_view text, char mark) {
   return parse_number(plain);
 }
 
+/// What a spreadsheet shows in place of a number is no comment: #REF!, #N/A, #NAME?, #### and so
+/// on.
+bool is_comment(const SheetRow& row) {
+  const std::string& first = row.cells.front();
+  if (!first.starts_with('#')) return false;
+  if (first.find_first_not_of('#') == std::string::npos) {
+    return first.size() < 3 || row.cells.size() == 1 || !parse_number(row.cells[1].substr(0, 1));
+  }
+  const bool is_word = first.find(' ') == std::string::npos;
+  return !(is_word && (first.ends_with('!') || first.ends_with('?'))) &&
+         !is_among(lower_case(first), "#n/a,#n/b,#n/d,#nv,#i/t,#saknas,#getting_data");
+}
+
+SheetNote note_of(const SheetRow& row, bool is_title) {
+  return {row.number, fmt::format("{}", fmt::join(row.cells, ", ")), is_title};
+}
+
 }  // namespace
 
 std::string read_table_text(const Path& path, std::string_view what) {
@@ -102,16 +123,29 @@ std::string read_table_text(const Path& path, std::string_view what) {
 
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
                                  const std::function<bool(const SheetRow&)>& is_heading) {
+  constexpr std::size_t kMostColumns = 1024;
   const std::string plain = plain_text(text);
   for (const char separator : {',', ';', '\t'}) {
     const auto [rows, open_quote] = split_rows(plain, separator);
-    const auto heading = std::ranges::find_if(rows, is_heading);
+    auto heading = std::ranges::find_if(rows, is_heading);
     if (heading == rows.end()) continue;
+    // A title such as "Time in ms, flow in mL/s" reads like the headings below it.
+    if (const auto next = heading + 1; next != rows.end() && !is_comment(*next) &&
+                                       !is_unit(next->cells.front()) &&
+                                       next->cells != heading->cells && is_heading(*next)) {
+      heading = next;
+    }
     if (open_quote) refuse(path, "a quote in row {} is never closed", *open_quote);
-    Sheet sheet{separator, *heading, {}};
-    std::copy_if(heading + 1, rows.end(), std::back_inserter(sheet.rows), [&](const SheetRow& row) {
-      return !row.cells.front().starts_with('#') && row.cells != heading->cells;
-    });
+    if (heading->cells.size() > kMostColumns) refuse(path, "has over {} columns", kMostColumns);
+    Sheet sheet{separator, *heading};
+    for (const SheetRow& row : rows) {
+      const bool is_title = row.number < heading->number;
+      if (is_title || (row.cells != heading->cells && is_comment(row))) {
+        sheet.notes.push_back(note_of(row, is_title));
+      } else if (row.cells != heading->cells) {
+        sheet.rows.push_back(row);
+      }
+    }
     return sheet;
   }
   return {};

@@ -17,18 +17,29 @@ struct SheetRow {
   std::vector<std::string> cells;
 };
 
+/// A title or a comment.
+struct SheetNote {
+  std::int64_t row;
+  std::string text;
+  /// Whether it stands above the headings, and so speaks of the whole table.
+  bool is_title = false;
+};
+
 struct Sheet {
   char separator;
   SheetRow heading;
-  /// Those below it that are neither empty nor begin with #.
-  std::vector<SheetRow> rows;
+  /// Those below it that are neither empty nor comments, which begin with #.
+  std::vector<SheetRow> rows = {};
+  std::vector<SheetNote> notes = {};
+  /// What messages call a row.
+  const char* row_word = "row";
 };
 
 /// A file of at most 1 MB in UTF-8, without its byte order mark. `what` is for messages.
 std::string read_table_text(const Path& path, std::string_view what);
 
-/// Finds the separator (comma, semicolon or tab) under which `is_heading` accepts a row, and skips
-/// what stands above that row. Empty if there is none. `path` is for messages.
+/// Finds the separator (comma, semicolon or tab) under which `is_heading` accepts a row. What
+/// stands above that row are titles. Empty if there is none. `path` is for messages.
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
                                  const std::function<bool(const SheetRow&)>& is_heading);
 

@@ -5,67 +5,25 @@
 
 #include "core/text.hpp"
 #include "io/fields.hpp"
-#include "io/spreadsheet.hpp"
 
 namespace voxphys {
 namespace {
 
-/// Headings as letters_of() leaves them: a spelling, and then one of the units.
-struct Term {
-  const char* name;
-  const char* spellings;
-  /// A lone comma allows a heading without a unit.
-  const char* units;
-  double factor = 1;
-};
+constexpr std::string_view kConductivityUnit = "W/m/K";
+constexpr std::string_view kHeadings =
+    "'label,name,conductivity_W_per_m_K,density_kg_per_m3,specific_heat_J_per_kg_K,perfusion_per_s,"
+    "metabolism_W_per_m3,initial_C'";
 
-constexpr const char* kConductivity = "conductivity,thermalconductivity,k,lambda";
-constexpr const char* kDensity = "density,massdensity,rho";
-constexpr const char* kSpecificHeat = "specificheat,specificheatcapacity,heatcapacity,c,cp";
-constexpr const char* kPerfusion = "perfusion,perfusionrate,bloodperfusion,heattransferrate,w";
-constexpr const char* kMetabolism = "metabolism,metabolicheat,heatgeneration,heatgenerationrate";
-
-constexpr Term kTerms[] = {
-    {"label", "label,labels,labelid,labelvalue,id,materialid", ","},
-    {"name", "name,material,materialname,tissue", ","},
-    {"conductivity", kConductivity, ",wmk,wmc,wm1k1"},
-    {"conductivity", kConductivity, "wcmk,wcmc", 1e2},
-    {"conductivity", kConductivity, "wmmk,wmmc", 1e3},
-    {"density", kDensity, ",kgm3"},
-    {"density", kDensity, "gcm3,gcc,gml", 1e3},
-    {"specific_heat", kSpecificHeat, ",jkgk,jkgc,jkg1k1"},
-    {"specific_heat", kSpecificHeat, "kjkgk,kjkgc,jgk,jgc", 1e3},
-    {"perfusion", kPerfusion, ",1s,s1,s,mlsml,mlmls"},
-    {"perfusion", kPerfusion, "1min,min1,min,mlminml,mlmlmin", 1 / 60.0},
-    {"perfusion_by_mass", kPerfusion, "mlminkg,mlkgmin", 1e-6 / 60},
-    {"perfusion_by_mass", kPerfusion, "mlmin100g,ml100gmin", 1e-5 / 60},
-    {"metabolism", kMetabolism, ",wm3"},
-    {"metabolism_by_mass", kMetabolism, "wkg"},
-    {"initial", "initial,initialtemperature", ",c,degc"},
-};
-
-/// The letters and digits, in lower case, without the words "per" and "in".
-std::string letters_of(std::string_view heading) {
-  constexpr std::pair<std::string_view, const char*> kSymbols[] = {
-      {"\u00b9", "1"}, {"\u00b3", "3"}, {"\u03bb", "lambda"}, {"\u03c1", "rho"}};
-  std::string letters;
-  const std::string lower = lower_case(heading);
-  for (const std::string_view word : split(lower, " _()[]")) {
-    for (std::size_t i = 0; word != "per" && word != "in" && i < word.size(); ++i) {
-      if ((word[i] >= 'a' && word[i] <= 'z') || (word[i] >= '0' && word[i] <= '9'))
-        letters += word[i];
-      for (const auto& [symbol, spelling] : kSymbols) {
-        if (word.substr(i).starts_with(symbol)) letters += spelling;
-      }
-    }
-  }
-  return letters;
+/// Properties may be left out, so a misspelt one must not pass.
+void refuse_further_column(std::string_view heading) {
+  throw InputError("the heading '{:.80}' names no known property and unit. Headings are such as {}",
+                   heading, kHeadings);
 }
 
 ThermalMaterial material_of(const MaterialRecord& record) {
-  const auto has = [&](const std::string& name) { return record.numbers.contains(name); };
+  const auto has = [&](const std::string& name) { return record.values.contains(name); };
   const auto number = [&](const std::string& name, double least, double most, const char* unit) {
-    const double value = has(name) ? record.numbers.at(name) : 0;
+    const double value = has(name) ? record.values.at(name).number : 0;
     if (value == 0 || (value >= least && value <= most)) return value;
     throw InputError("the {} must lie between {:g} and {:g} {}, not at {:g}", name, least, most,
                      unit, value);
@@ -73,7 +31,7 @@ ThermalMaterial material_of(const MaterialRecord& record) {
   for (const char* name : {"label", "conductivity"}) {
     if (!has(name)) throw InputError("it has no {}", name);
   }
-  ThermalMaterial material{.label = record.numbers.at("label"),
+  ThermalMaterial material{.label = record.values.at("label").number,
                            .name = record.name,
                            .conductivity = number("conductivity", 1e-9, 1e9, "W/(m K)"),
                            .density = number("density", 1e-6, 1e6, "kg/m3"),
@@ -82,13 +40,13 @@ ThermalMaterial material_of(const MaterialRecord& record) {
     throw InputError("the label {} is not a whole number below 2^24", material.label);
   }
   const auto by_volume = [&](const std::string& name, double least, double most, const char* unit) {
-    if (!has(name + "_by_mass")) return number(name, least, most, unit);
-    if (has(name)) throw InputError("it gives {} twice", name);
-    const double per_kg = record.numbers.at(name + "_by_mass");
-    if (per_kg == 0) return 0.0;
+    if (!has(name) || !record.values.at(name).unit.ends_with("/kg")) {
+      return number(name, least, most, unit);
+    }
+    if (record.values.at(name).number == 0) return 0.0;
     if (material.density == 0) throw InputError("its {} by mass needs a density", name);
-    return material.density * number(name + "_by_mass", least / material.density,
-                                     most / material.density, "per kg and in SI");
+    return material.density *
+           number(name, least / material.density, most / material.density, "per kg and in SI");
   };
   // The best perfused organs pass a tenth of their volume in a second.
   material.perfusion = by_volume("perfusion", 0, 1, "in 1/s");
@@ -97,36 +55,76 @@ ThermalMaterial material_of(const MaterialRecord& record) {
   return material;
 }
 
-/// The seconds in the unit of a heading that names the time.
-std::optional<double> time_unit(std::string_view heading) {
-  const std::string word = letters_of(heading);
-  if (is_among(word, "time,times,timesec,timeseconds,t,ts,seconds")) return 1;
-  if (is_among(word, "timemin,timeminutes,tmin,minutes")) return 60;
-  return {};
+Column time_column(const std::string& heading) {
+  const Term time{"time", "t,time,times", "s"};
+  if (is_among(letters_of(heading), "seconds,minutes,hours"))
+    return {time.name, time.units, heading};
+  return column_of(heading, {&time, 1});
+}
+
+/// Only as the first may it be headed t, which elsewhere may be a temperature.
+std::optional<std::size_t> find_time(const std::vector<std::string>& headings) {
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    const bool says_time = letters_of(headings[i]).starts_with("time");
+    if (says_time && time_column(headings[i]).holds_numbers()) return i;
+  }
+  return time_column(headings[0]).holds_numbers() ? std::optional<std::size_t>(0) : std::nullopt;
+}
+
+Sheet course_sheet(const Path& path) {
+  std::optional<Sheet> sheet =
+      parse_sheet(path, read_table_text(path, "a table of courses"),
+                  [](const SheetRow& row) { return row.cells.size() > 1 && find_time(row.cells); });
+  if (!sheet) refuse(path, "no row has headings such as 'time_s,heater', with a time and a course");
+  return std::move(*sheet);
+}
+
+/// In lower case, with _ for a space.
+std::string course_name(std::string_view text) {
+  std::string name = lower_case(trimmed(text));
+  std::ranges::replace(name, ' ', '_');
+  name.erase(name.find_last_not_of("_/,") + 1);
+  return name;
+}
+
+/// A heading's name and its unit, which stands in brackets or after the name.
+std::pair<std::string, std::string_view> split_course_heading(std::string_view heading) {
+  const std::size_t bracket = std::min(heading.find_first_of("(["), heading.size());
+  std::size_t end = bracket;
+  for (const UnitMention& each : find_units(heading)) {
+    // Other lone letters tell heater_A from heater_B, and left from right.
+    const bool is_label = each.unit.size() == 1 && !is_among(lower_case(each.unit), "w,j,k,c,f");
+    if (!each.before.empty() && !is_label) end = std::min(end, each.before.size());
+  }
+  std::string name = course_name(heading.substr(0, end));
+  if (end < heading.size() && name.ends_with("_in")) name.resize(name.size() - 3);
+  return {name, heading.substr(end)};
 }
 
 }  // namespace
 
-std::optional<MaterialKey> thermal_key(std::string_view heading) {
-  const std::string word = letters_of(heading);
-  for (const Term& term : kTerms) {
-    for (const std::string_view spelling : split(term.spellings, ",")) {
-      if (!word.starts_with(spelling)) continue;
-      const std::string_view unit = std::string_view(word).substr(spelling.size());
-      if (unit.empty() ? term.units[0] == ',' : is_among(unit, term.units)) {
-        return MaterialKey{term.name, term.factor};
-      }
-    }
-  }
-  return {};
+std::span<const Term> thermal_terms() {
+  static const std::vector<Term> kTerms = [] {
+    std::vector<Term> terms = label_terms();
+    terms.insert(
+        terms.end(),
+        {{"conductivity", "conductivity,thermalconductivity,k,lambda", kConductivityUnit},
+         {"density", "density,massdensity,rho", "kg/m3"},
+         {"specific_heat", "specificheat,specificheatcapacity,heatcapacity,c,cp", "J/kg/K"},
+         {"perfusion", "perfusion,perfusionrate,bloodperfusion,heattransferrate,w", "1/s,m3/s/kg"},
+         {"metabolism", "metabolism,metabolicheat,heatgeneration,heatgenerationrate", "W/m3,W/kg"},
+         {"initial", "initial,initialtemperature", "degC"}});
+    return terms;
+  }();
+  return kTerms;
 }
 
 std::vector<MaterialRecord> read_thermal_table(const Path& path) {
-  std::vector<MaterialRecord> records = read_materials(
-      path, {.key = thermal_key,
-             .headings = "'label,name,conductivity_W_per_m_K,density_kg_per_m3,"
-                         "specific_heat_J_per_kg_K,perfusion_per_s,metabolism_W_per_m3,initial_C'",
-             .knows_all_numbers = true});
+  std::vector<MaterialRecord> records =
+      read_materials(path, {.terms = thermal_terms(),
+                            .essential_unit = kConductivityUnit,
+                            .headings = kHeadings,
+                            .check_further_column = refuse_further_column});
   if (records.empty()) refuse(path, "holds no material");
   for (MaterialRecord& record : records) record.place = path.string() + ": " + record.place;
   return records;
@@ -147,43 +145,31 @@ std::map<double, ThermalMaterial> thermal_materials(const std::vector<MaterialRe
   return table;
 }
 
-CourseTable read_course_table(const Path& path) {
-  const std::optional<Sheet> sheet = parse_sheet(
-      path, read_table_text(path, "a table of courses"),
-      [](const SheetRow& row) { return row.cells.size() > 1 && time_unit(row.cells[0]); });
-  if (!sheet) refuse(path, "no row has headings such as 'time_s,heater', with the time first");
-  const std::vector<std::string>& headings = sheet->heading.cells;
-  CourseTable table;
-  std::vector<std::vector<TimeCourse::Point>*> columns;
-  for (const std::string& heading : std::span(headings).subspan(1)) {
-    std::string name = lower_case(trimmed(heading.substr(0, heading.find_first_of("(["))));
-    std::ranges::replace(name, ' ', '_');
-    if (table.contains(name)) refuse(path, "the heading '{}' stands twice", name);
-    columns.push_back(&table[name]);
+CourseTable::CourseTable(const Path& path) : path_(path), sheet_(course_sheet(path)) {}
+
+std::optional<std::vector<TimeCourse::Point>> CourseTable::find(std::string_view name,
+                                                                std::string_view unit) const {
+  const std::vector<std::string>& headings = sheet_.heading.cells;
+  const std::string wanted = course_name(name);
+  std::vector<Column> columns(headings.size());
+  const std::size_t times = find_time(headings).value_or(0);
+  columns[times] = time_column(headings[times]);
+  std::optional<std::size_t> found;
+  for (std::size_t i = 0; i < headings.size(); ++i) {
+    const auto [own_name, own_unit] = split_course_heading(headings[i]);
+    const std::string whole = course_name(headings[i].substr(0, headings[i].find_first_of("([")));
+    if (i == times || wanted.empty() || (wanted != own_name && wanted != whole)) continue;
+    if (std::exchange(found, i)) refuse(path_, "the heading '{}' stands twice", wanted);
+    columns[i] = {wanted, unit, std::string(own_unit)};
   }
-  SheetNumbers numbers(sheet->separator);
-  for (const SheetRow& row : sheet->rows) {
-    for (const std::string& cell : row.cells) numbers.observe(cell);
+  if (!found) return {};
+  std::vector<TimeCourse::Point> points;
+  for (const TableRow& row : read_rows(path_, sheet_, columns)) {
+    const auto [time, value] = std::pair(row.value(times), row.value(*found));
+    if (!time) refuse(path_, "{}: it has no time", row.place);
+    if (value) points.push_back({time->number, value->number});
   }
-  for (const SheetRow& row : sheet->rows) {
-    const auto number = [&](std::size_t column) {
-      if (const auto parsed = numbers.parse(row.cells[column])) return *parsed;
-      throw InputError("'{}' under '{}' is not a number", row.cells[column].substr(0, 80),
-                       headings[column]);
-    };
-    try {
-      if (row.cells.size() > headings.size()) {
-        throw InputError("it has {} cells under {} headings", row.cells.size(), headings.size());
-      }
-      const double time = number(0) * time_unit(headings[0]).value();
-      for (std::size_t column = 1; column < row.cells.size(); ++column) {
-        if (!row.cells[column].empty()) columns[column - 1]->push_back({time, number(column)});
-      }
-    } catch (const InputError& error) {
-      refuse(path, "row {}: {}", row.number, error.what());
-    }
-  }
-  return table;
+  return points;
 }
 
 }  // namespace voxphys

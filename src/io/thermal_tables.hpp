@@ -7,8 +7,8 @@
 
 namespace voxphys {
 
-/// Whatever its letter case, spaces, punctuation and unit.
-std::optional<MaterialKey> thermal_key(std::string_view heading);
+/// A material's label, name and properties.
+std::span<const Term> thermal_terms();
 
 /// Each record's place starts with the path.
 std::vector<MaterialRecord> read_thermal_table(const Path& path);
@@ -16,10 +16,19 @@ std::vector<MaterialRecord> read_thermal_table(const Path& path);
 /// By label. A conductivity of 0 stands for empty space. Throws an InputError that names the place.
 std::map<double, ThermalMaterial> thermal_materials(const std::vector<MaterialRecord>& records);
 
-/// By name, in lower case, with _ for a space and without a unit in brackets. Times are in s.
-using CourseTable = std::map<std::string, std::vector<TimeCourse::Point>>;
+/// A CSV file with a column of times.
+class CourseTable {
+ public:
+  explicit CourseTable(const Path& path);
 
-/// A CSV file whose first column is the time.
-CourseTable read_course_table(const Path& path);
+  /// The column of that name, in s and in `unit`. Letter case does not count, _ stands for a space,
+  /// and the heading's unit may be left out.
+  std::optional<std::vector<TimeCourse::Point>> find(std::string_view name,
+                                                     std::string_view unit) const;
+
+ private:
+  Path path_;
+  Sheet sheet_;
+};
 
 }  // namespace voxphys

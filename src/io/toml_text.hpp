@@ -3,26 +3,17 @@
 
 #include <toml++/toml.h>
 
-#include <algorithm>
+#include <map>
 
-#include "core/text.hpp"
 #include "io/bytes.hpp"
 
 namespace voxphys {
 
-/// Throws an InputError that names the path and the line.
-inline toml::table parse_toml(const Path& path, std::string_view text) {
-  // The parser limits the nesting of values, and not that of dotted keys.
-  constexpr int kMostKeyParts = 256;
-  for (const std::string_view part : split(text, ",=\n")) {
-    if (std::ranges::count(part, '.') > kMostKeyParts) refuse(path, "is nested too deeply");
-  }
-  try {
-    return toml::parse(text);
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}, line {}: this is not TOML, where text stands in quotes ({})",
-                     path.string(), error.source().begin.line, error.description());
-  }
-}
+/// Throws an InputError that names the path and the line, also for keys or values that are nested
+/// too deeply.
+toml::table parse_toml(const Path& path, std::string_view text);
+
+/// What follows each # that begins a comment, by line.
+std::map<std::int64_t, std::string_view> toml_comments(std::string_view text);
 
 }  // namespace voxphys

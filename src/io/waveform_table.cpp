@@ -3,71 +3,44 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/text.hpp"
 #include "io/fields.hpp"
-#include "io/spreadsheet.hpp"
+#include "io/table.hpp"
 
 namespace voxphys {
 namespace {
 
-using Words = std::vector<std::string>;
+constexpr std::string_view kFlowUnit = "mL/s";
+/// A speed or a mass flow gives only the shape.
+constexpr std::string_view kShapeUnits = "mL/s,m/s,kg/s,1";
 
-/// "Q (cm³/s)" and "q_cm^3_per_s" both give q, cm3 and s.
-Words words_of(std::string_view heading) {
-  std::string text = lower_case(heading);
-  for (const auto& [from, to] :
-       {std::pair{"³", "3"}, {"µ", "u"}, {"μ", "u"}, {"^", ""}, {"**", ""}}) {
-    for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos;) {
-      text.replace(at, std::strlen(from), to);
-    }
+/// Of the headings, only those of the time name something.
+std::vector<Column> time_columns(const std::vector<std::string>& headings) {
+  static const Term kTime{
+      "time",
+      "t,time,times,phase,tt,tovert,tperiod,toverperiod,timett,timeovert,timeoverperiod,phasett",
+      "s"};
+  return columns_of(headings, {&kTime, 1});
+}
+
+/// The flow may have any name. A lone letter in it, as in "ICA L", is no unit.
+Column flow_column(const std::string& heading) {
+  Column column{"flow", kShapeUnits};
+  for (const UnitMention& each : find_units(heading)) {
+    if (each.unit.size() > 1) column.unit = each.unit;
+    if (fit_unit(column.unit, kShapeUnits)) break;
   }
-  std::ranges::replace_if(
-      text, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
-  Words words;
-  for (const std::string_view word : split(text, " ")) {
-    if (!is_among(word, "per,in")) words.emplace_back(word);
-  }
-  return words;
+  return column;
 }
 
-std::optional<double> seconds_in(std::string_view word) {
-  if (is_among(word, "s,sec,secs,second,seconds")) return 1;
-  if (is_among(word, "ms,msec,millisecond,milliseconds")) return 1e-3;
-  if (is_among(word, "min,minute,minutes")) return 60;
-  return std::nullopt;
-}
-
-std::optional<double> ml_in(std::string_view word) {
-  if (is_among(word, "ml,cc,ccm,cm3")) return 1;
-  if (is_among(word, "ul,mm3")) return 1e-3;
-  if (is_among(word, "l,litre,litres,liter,liters")) return 1e3;
-  if (word == "m3") return 1e6;
-  return std::nullopt;
-}
-
-std::optional<double> flow_unit(const std::string& heading) {
-  const Words words = words_of(heading);
-  for (std::size_t i = 1; i < words.size(); ++i) {
-    const auto [ml, seconds] = std::pair{ml_in(words[i - 1]), seconds_in(words[i])};
-    if (ml && seconds) return *ml / *seconds;
-  }
-  return std::nullopt;
-}
-
-bool names_time(const std::string& heading) {
-  const Words words = words_of(heading);
-  return !words.empty() && is_among(words[0], "t,time,times,phase") &&
-         std::all_of(words.begin() + 1, words.end(), [](const std::string& word) {
-           return seconds_in(word) || is_among(word, "t,over,period");
-         });
-}
-
-std::size_t flow_column(const Path& path, const Words& headings, std::size_t time) {
+std::size_t find_flow(const Path& path, const std::vector<std::string>& headings,
+                      std::size_t time) {
   if (headings.size() == 2) return 1 - time;
   std::vector<std::size_t> found;
   for (std::size_t column = 0; column < headings.size(); ++column) {
-    const Words words = words_of(headings[column]);
-    if (flow_unit(headings[column]) || (!words.empty() && is_among(words[0], "q,flow,inflow"))) {
+    const std::vector<std::string> words = words_of(headings[column]);
+    if (words.empty() || is_among(words.back(), "unit,units")) continue;
+    if (fit_unit(flow_column(headings[column]).unit, kFlowUnit) ||
+        is_among(words[0], "q,flow,inflow")) {
       found.push_back(column);
     }
   }
@@ -78,51 +51,51 @@ std::size_t flow_column(const Path& path, const Words& headings, std::size_t tim
   return found[0];
 }
 
-void read_rows(const Path& path, const Sheet& sheet, std::size_t time, std::size_t flow,
-               WaveformTable& table) {
-  SheetNumbers numbers(sheet.separator);
-  for (const SheetRow& row : sheet.rows) {
-    for (const std::string& cell : row.cells) numbers.observe(cell);
-  }
-  for (const SheetRow& row : sheet.rows) {
-    const auto number = [&](std::size_t column) {
-      const std::string cell = column < row.cells.size() ? row.cells[column] : "";
-      const auto value = numbers.parse(cell);
-      if (!value || std::abs(*value) > 1e30) throw InputError("'{:.40}' is no number", cell);
-      return *value;
-    };
-    try {
-      if (row.cells.size() > sheet.heading.cells.size()) {
-        throw InputError("it has more cells than there are headings");
-      }
-      if (!table.times.empty() && number(time) <= table.times.back()) {
-        throw InputError("its time is not later than that of the row before");
-      }
-      table.times.push_back(number(time));
-      table.flows.push_back(number(flow));
-    } catch (const InputError& error) {
-      refuse(path, "row {}: {}", row.number, error.what());
+/// All but the period.
+WaveformTable read_points(const Path& path, const Sheet& sheet) {
+  const std::vector<std::string>& headings = sheet.heading.cells;
+  const std::vector<Column> times = time_columns(headings);
+  const std::size_t time = std::ranges::find_if(times, &Column::holds_numbers) - times.begin();
+  const std::size_t flow = find_flow(path, headings, time);
+  std::vector<Column> columns(headings.size());
+  columns[time] = times[time];
+  columns[flow] = flow_column(headings[flow]);
+  WaveformTable table;
+  std::string_view flow_unit;
+  for (const TableRow& row : read_rows(path, sheet, columns)) {
+    const auto [when, much] = std::pair(row.value(time), row.value(flow));
+    if (!when || !much) refuse(path, "{}: it has no {}", row.place, when ? "flow" : "time");
+    if (std::max(std::abs(when->number), std::abs(much->number)) > 1e30) {
+      refuse(path, "{}: its numbers are too large", row.place);
     }
+    if (!table.times.empty() && when->number <= table.times.back()) {
+      refuse(path, "{}: its time is not later than that of the row before", row.place);
+    }
+    if (flow_unit.empty()) flow_unit = much->unit;
+    if (!much->unit.empty() && much->unit != flow_unit) {
+      refuse(path, "{}: its flow is another quantity than those before", row.place);
+    }
+    table.times.push_back(when->number);
+    table.flows.push_back(much->number);
+    table.has_time_unit = table.has_time_unit || !when->unit.empty();
   }
+  table.has_flow_unit = flow_unit == kFlowUnit;
+  return table;
 }
 
 }  // namespace
 
 WaveformTable parse_waveform(const Path& path, std::string_view text) {
   const std::optional<Sheet> sheet = parse_sheet(path, text, [](const SheetRow& row) {
-    return row.cells.size() > 1 && std::ranges::any_of(row.cells, names_time);
+    return row.cells.size() > 1 &&
+           std::ranges::any_of(time_columns(row.cells), &Column::holds_numbers);
   });
   if (!sheet) {
     refuse(path,
            "no row has the headings of a waveform, such as 'time_s,flow_mL_per_s', between commas, "
            "semicolons or tabs");
   }
-  const Words& headings = sheet->heading.cells;
-  const std::size_t time = std::ranges::find_if(headings, names_time) - headings.begin();
-  const std::size_t flow = flow_column(path, headings, time);
-  WaveformTable table{.seconds = seconds_in(words_of(headings[time]).back()),
-                      .ml_per_s = flow_unit(headings[flow])};
-  read_rows(path, *sheet, time, flow, table);
+  WaveformTable table = read_points(path, *sheet);
   if (table.times.size() < 3) refuse(path, "a waveform needs three rows or more");
   const double start = table.times[0];
   for (double& each : table.times) each -= start;

@@ -1,19 +1,19 @@
 // One cycle of a flow, from a CSV file. docs/flow.md describes it.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "io/bytes.hpp"
 
 namespace voxphys {
 
-/// In the file's units. Times rise from 0 and stay below the period.
+/// Times rise from 0 and stay below the period.
 struct WaveformTable {
   std::vector<double> times, flows;
-  double period;
-  /// What a 1 in each column is, if its heading says.
-  std::optional<double> seconds, ml_per_s;
+  double period = 0;
+  /// Whether the file states units, so that the times are in s and the flows in mL/s.
+  bool has_time_unit = false;
+  bool has_flow_unit = false;
 };
 
 /// Every fault is an InputError that names the path, and the row if there is one.

@@ -33,7 +33,7 @@ Blood blood_of(const DriveOptions& options) {
 /// In s.
 double period_of(const WaveformTable& table, const DriveOptions& options, JobRun& run) {
   if (options.period) return *options.period;
-  if (table.seconds) return table.period * *table.seconds;
+  if (table.has_time_unit) return table.period;
   if (table.period < 0.05 || table.period > 5) {
     refuse(*options.inflow,
            "its times name no unit. Head them time_s or time_ms, or give --period");
@@ -45,7 +45,7 @@ double period_of(const WaveformTable& table, const DriveOptions& options, JobRun
 Waveform read_waveform(const DriveOptions& options, JobRun& run) {
   const Path path = *options.inflow;
   WaveformTable table = parse_waveform(path, read_table_text(path, "a waveform"));
-  if (!table.ml_per_s && !options.mean_inflow) {
+  if (!table.has_flow_unit && !options.mean_inflow) {
     refuse(path,
            "its flows have no unit. Give --mean-inflow in mL/s for a normalised waveform, or a "
            "heading such as flow_mL_per_s");
@@ -56,7 +56,7 @@ Waveform read_waveform(const DriveOptions& options, JobRun& run) {
     refuse(path, "its mean flow is {:.3g}. Flow into the vessel must be positive", shape.mean());
   }
   const double period = period_of(table, options, run);
-  const double scale = options.mean_inflow ? *options.mean_inflow / shape.mean() : *table.ml_per_s;
+  const double scale = options.mean_inflow ? *options.mean_inflow / shape.mean() : 1;
   for (double& flow : table.flows) flow *= scale;
   for (double& time : table.times) time *= period / table.period;
   return {std::move(table.times), std::move(table.flows), period};

@@ -4,23 +4,34 @@
 #include "core/error.hpp"
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
+#include "core/units.hpp"
 
 namespace voxphys {
 
-/// Letter case and spaces around = do not count.
+/// Spaces around = and before a unit do not count, and letter case counts only in units.
 class Phrase {
  public:
   struct Word {
-    std::string key, value;
+    /// In lower case, and as it was typed.
+    std::string key, spelling;
+    std::string value = {};
   };
 
   Phrase(std::string_view flag, const std::string& text)
       : place_(fmt::format("{} '{}'", flag, text)) {
     bool awaits_value = false;
-    for (std::string_view part : split(text, " \t\r\n")) {
+    const std::vector<std::string_view> parts = split(text, " \t\r\n");
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      std::string_view part = parts[i];
+      const bool is_key = i + 1 < parts.size() && parts[i + 1].starts_with('=');
+      if (!awaits_value && !is_key && continues_unit(part)) {
+        words_.back().value += ' ' + std::string(part);
+        continue;
+      }
       if (!awaits_value && (!part.starts_with('=') || words_.empty())) {
-        words_.push_back({lower_case(part.substr(0, part.find('='))), ""});
-        part.remove_prefix(words_.back().key.size());
+        const std::string key(part.substr(0, part.find('=')));
+        words_.push_back({lower_case(key), key});
+        part.remove_prefix(key.size());
       }
       awaits_value = part == "=";
       words_.back().value += part.substr(part.starts_with('=') ? 1 : 0);
@@ -44,11 +55,10 @@ class Phrase {
     }
   }
 
-  /// In lower case.
   std::vector<std::string> all(std::string_view key) const {
     std::vector<std::string> values;
     for (const Word& word : words_) {
-      if (word.key == key) values.push_back(lower_case(word.value));
+      if (word.key == key) values.push_back(word.value);
     }
     return values;
   }
@@ -59,18 +69,32 @@ class Phrase {
     return values.empty() ? std::nullopt : std::optional(values[0]);
   }
 
-  double as_number(std::string_view key, std::string_view value) const {
-    const std::optional<double> parsed = parse_number(value);
-    if (!parsed) reject("{}= needs a number without a unit, not '{}'", key, value);
+  /// As parse_quantity(), but a refusal names the phrase.
+  std::optional<double> as_quantity(std::string_view value, std::string_view unit) const {
+    try {
+      return parse_quantity(value, unit);
+    } catch (const InputError& error) {
+      reject("{}", error.what());
+    }
+  }
+
+  double as_number(std::string_view key, std::string_view value, std::string_view unit) const {
+    const std::optional<double> parsed = as_quantity(value, unit);
+    if (!parsed) reject("{}= needs a number, not '{}'", key, value);
     return *parsed;
   }
 
-  std::optional<double> number(std::string_view key) const {
+  std::optional<double> number(std::string_view key, std::string_view unit) const {
     const std::optional<std::string> value = one(key);
-    return value ? std::optional(as_number(key, *value)) : std::nullopt;
+    return value ? std::optional(as_number(key, *value, unit)) : std::nullopt;
   }
 
  private:
+  /// Whether the part goes on with a quantity, as the last two do in "film=10 W/(m2 K)".
+  bool continues_unit(std::string_view part) const {
+    return !words_.empty() && !split_quantity(words_.back().value).number.empty() && is_unit(part);
+  }
+
   std::string place_;
   std::vector<Word> words_;
 };

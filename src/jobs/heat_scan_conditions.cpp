@@ -13,6 +13,10 @@ using Points = std::vector<TimeCourse::Point>;
 /// Each costs a pass over the model, and with a course a vector.
 constexpr std::size_t kMostConditions = 256;
 
+/// Steps follow each repeat of a temperature, and there are at most a million steps of fixed
+/// length.
+constexpr double kMostRepeats = 1e5;
+
 /// A strength is its value times its course.
 struct Strength {
   double value;
@@ -45,10 +49,9 @@ unsigned box_faces(const Phrase& phrase, const std::string& word) {
 class ConditionReader {
  public:
   ConditionReader(const ThermalScan& scan, const HeatScanOptions& options, Monitor& monitor)
-      : scan_(scan),
-        options_(options),
-        monitor_(monitor),
-        courses_(options.courses ? read_course_table(*options.courses) : CourseTable()) {}
+      : scan_(scan), options_(options), monitor_(monitor) {
+    if (options.courses) courses_.emplace(*options.courses);
+  }
 
   HeatBoundary boundary(const std::string& text) {
     const Phrase phrase("--boundary", text);
@@ -61,17 +64,22 @@ class ConditionReader {
       phrase.reject(
           "a temperature cannot be switched off. Give it a course, such as 0:60;30:60;30:20");
     }
-    const auto [value, course] =
-        strength(phrase, std::array{"temperature", "ambient", "flux"}[kind]);
+    const auto [value, course] = strength(
+        phrase, std::array{"temperature", "ambient", "flux"}[kind], kind == 2 ? "W/m2" : "degC");
     HeatBoundary found{.text = text, .site = site(phrase, kind == 0), .course = course};
     const auto [least, most] = course.range();
     if (kind != 2 && (value * least < kAbsoluteZero || value * most > kHighestTemperature)) {
       phrase.reject("temperatures lie between {} and {:g} C", kAbsoluteZero, kHighestTemperature);
     }
+    if (const auto period = phrase.number("period", "s");
+        kind == 0 && period && options_.duration > kMostRepeats * *period) {
+      phrase.reject("a temperature may repeat at most {:g} times. Check period= and --duration",
+                    kMostRepeats);
+    }
     if (kind == 0) found.temperature = value;
     if (kind == 1) found.ambient = value;
     if (kind == 2) found.flux = value;
-    found.film = phrase.number("film").value_or(0);
+    found.film = phrase.number("film", "W/m2/K").value_or(0);
     if (kind == 1 && !(found.film > 0 && found.film <= 1e12))
       phrase.reject("film= must be positive, and at most 1e12");
     return found;
@@ -85,8 +93,9 @@ class ConditionReader {
     phrase.allow_only({"per_volume", "per_mass", "power", "label", "image", "x", "y", "z", "sigma",
                        "sigma_x", "sigma_y", "sigma_z", "on", "off", "period"});
     constexpr std::array kMeasures{"per_volume", "per_mass", "power"};
+    constexpr std::array kUnits{"W/m3", "W/kg", "W"};
     const std::size_t measure = only_of(phrase, kMeasures);
-    const auto [value, course] = strength(phrase, kMeasures[measure]);
+    const auto [value, course] = strength(phrase, kMeasures[measure], kUnits[measure]);
     HeatSource found{.text = text,
                      .measure = static_cast<HeatSource::Measure>(measure),
                      .strength = value,
@@ -110,7 +119,8 @@ class ConditionReader {
   std::vector<double> labels(const Phrase& phrase, const char* key) const {
     std::vector<double> found;
     for (const std::string& word : phrase.all(key)) {
-      if (std::ranges::count(scan_.labels, found.emplace_back(phrase.as_number(key, word))) == 0) {
+      if (std::ranges::count(scan_.labels, found.emplace_back(phrase.as_number(key, word, "1"))) ==
+          0) {
         phrase.reject("no voxel has the label {}. The scan has {}", word, listed(scan_.labels));
       }
     }
@@ -131,8 +141,8 @@ class ConditionReader {
     const std::vector<double> towards = labels(phrase, "towards");
     if (!faces.empty() && !towards.empty()) phrase.reject("give face= or towards=, not both");
     for (const std::string& face : faces) {
-      found.box_faces |= box_faces(phrase, face);
-      if (face == "exposed") found.kind = HeatSite::kExposed;
+      found.box_faces |= box_faces(phrase, lower_case(face));
+      if (lower_case(face) == "exposed") found.kind = HeatSite::kExposed;
     }
     if (!faces.empty()) return found;
     if (towards.empty() && !(holds && found.own)) {
@@ -144,11 +154,13 @@ class ConditionReader {
     return found;
   }
 
-  Points points(const Phrase& phrase, const char* key, const std::string& text) const {
+  Points points(const Phrase& phrase, const char* key, const std::string& text,
+                const char* unit) const {
     Points found;
-    if (const auto column = courses_.find(text); column != courses_.end()) {
-      found = column->second;
+    if (const auto column = courses_ ? courses_->find(text, unit) : std::nullopt) {
+      found = *column;
     } else {
+      std::array<std::vector<std::string>, 2> typed;
       for (const std::string_view pair : split(text, ";")) {
         const std::vector<std::string_view> parts = split(pair, ":");
         if (parts.size() != 2) {
@@ -156,7 +168,12 @@ class ConditionReader {
               "{}={} is no number, no course such as 0:0;60:5, and no column of --courses", key,
               text);
         }
-        found.push_back({phrase.as_number(key, parts[0]), phrase.as_number(key, parts[1])});
+        found.push_back(
+            {phrase.as_number(key, parts[0], "s"), phrase.as_number(key, parts[1], unit)});
+        for (const int i : {0, 1}) typed[i].emplace_back(parts[i]);
+      }
+      if (std::ranges::any_of(typed, lacks_some_units)) {
+        phrase.reject("give a unit to all times of its course or to none, and likewise the values");
       }
     }
     if (found.empty()) phrase.reject("{}= has no value", key);
@@ -166,17 +183,19 @@ class ConditionReader {
   }
 
   /// A number, which on= and off= may switch, or a course.
-  Strength strength(const Phrase& phrase, const char* key) const {
+  Strength strength(const Phrase& phrase, const char* key, const char* unit) const {
     const std::string text = phrase.one(key).value();
-    const std::optional<double> value = parse_number(text);
-    const std::optional<double> period = phrase.number("period");
+    const bool is_course = text.find(':') != std::string::npos ||
+                           (!parse_number(text) && courses_ && courses_->find(text, unit));
+    const std::optional<double> value = is_course ? std::nullopt : phrase.as_quantity(text, unit);
+    const std::optional<double> period = phrase.number("period", "s");
     const bool is_switched = phrase.one("on") || phrase.one("off");
     if (value && !is_switched && !period) return {*value, {}};
     if (value ? period && !phrase.one("off") : is_switched) {
       phrase.reject(
           "{}", value ? "period= needs off=, or a course" : "on= and off= do not go with a course");
     }
-    const Points course = value ? switched(phrase) : points(phrase, key, text);
+    const Points course = value ? switched(phrase) : points(phrase, key, text, unit);
     if (!options_.duration) phrase.reject("it changes with time, and so needs --duration");
     if (period &&
         !(*period > 0 && *period >= (course.back().time - course.front().time) * (1 - 1e-9))) {
@@ -186,8 +205,8 @@ class ConditionReader {
   }
 
   static Points switched(const Phrase& phrase) {
-    const double on = phrase.number("on").value_or(0);
-    const std::optional<double> off = phrase.number("off");
+    const double on = phrase.number("on", "s").value_or(0);
+    const std::optional<double> off = phrase.number("off", "s");
     if (!off) return {{on, 0}, {on, 1}};
     if (*off <= on) phrase.reject("off= must come after on=");
     return {{on, 0}, {on, 1}, {*off, 1}, {*off, 0}};
@@ -198,11 +217,12 @@ class ConditionReader {
     int given = 0;
     for (int axis = 0; axis < 3; ++axis) {
       const std::string name{"xyz"[axis]};
-      const std::optional<double> at = phrase.number(name);
-      const std::optional<double> own = phrase.number("sigma_" + name);
+      const std::optional<double> at =
+          phrase.number(name, options_.coordinates == Coordinates::kVoxel ? "1" : "mm");
+      const std::optional<double> own = phrase.number("sigma_" + name, "mm");
       if (!at && own) phrase.reject("sigma_{0}= needs {0}=", name);
       if (!at) continue;
-      const double sigma = own.value_or(phrase.number("sigma").value_or(0));
+      const double sigma = own.value_or(phrase.number("sigma", "mm").value_or(0));
       if (!(sigma > 1e-12 && sigma < 1e12))
         phrase.reject("{}= needs a positive sigma=, in mm", name);
       centre[axis] = *at;
@@ -226,7 +246,7 @@ class ConditionReader {
   const ThermalScan& scan_;
   const HeatScanOptions& options_;
   Monitor& monitor_;
-  CourseTable courses_;
+  std::optional<CourseTable> courses_;
   std::map<std::vector<double>, std::shared_ptr<const Mask>> masks_;
   std::vector<double> faced_;
 };

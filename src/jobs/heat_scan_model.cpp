@@ -21,20 +21,22 @@ constexpr double kSingleContrast = 1e4;
 
 MaterialRecord record_of(const Phrase& phrase) {
   MaterialRecord record{phrase.place()};
-  for (const auto& [word, value] : phrase.words()) {
-    const std::optional<MaterialKey> key = thermal_key(word);
-    if (!key) {
+  for (const auto& [key, word, value] : phrase.words()) {
+    const Column column = column_of(word, thermal_terms());
+    if (column.name.empty()) {
       phrase.reject(
           "'{}' is none of label, name, conductivity, density, specific_heat, perfusion, "
           "metabolism, initial",
           word);
     }
-    if (key->name == "name") {
-      record.name = value;
-    } else if (record.numbers.contains(key->name)) {
-      phrase.reject("it gives {} twice", key->name);
-    } else {
-      record.add(*key, phrase.as_number(word, value));
+    try {
+      if (column.holds_numbers()) {
+        record.add(column.name, read_value(column, value));
+      } else {
+        record.name = value;
+      }
+    } catch (const InputError& error) {
+      phrase.reject("{}", error.what());
     }
   }
   return record;
@@ -46,14 +48,14 @@ Table read_table(const HeatScanOptions& options) {
   if (options.materials) records = read_thermal_table(*options.materials);
   for (const std::string& text : options.material)
     records.push_back(record_of({"--material", text}));
-  MaterialRecord uniform{"the material", "", {{"label", 1}}};
+  MaterialRecord uniform{"the material", "", {{"label", {1}}}};
   for (const auto& [name, value] :
        {std::pair("conductivity", options.conductivity), std::pair("density", options.density),
         std::pair("specific_heat", options.specific_heat),
         std::pair("perfusion", options.perfusion)}) {
-    if (value) uniform.numbers[name] = *value;
+    if (value) uniform.values[name] = {*value};
   }
-  if (!records.empty() && uniform.numbers.size() > 1) {
+  if (!records.empty() && uniform.values.size() > 1) {
     throw InputError(
         "--conductivity, --density, --specific-heat and --perfusion are for one "
         "material, and do not go with materials by label");

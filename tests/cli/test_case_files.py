@@ -99,7 +99,7 @@ def test_the_options_of_a_result_repeat_it(voxphys, case, words):
         ("scan = []", "must be a path"),
         ('scan = "*.aim"', "no file matches"),
         pytest.param("a." * 200_000 + "a = 1", "nested too deeply", id="keys"),
-        pytest.param("a = " + "[" * 200_000, "not TOML", id="lists"),
+        pytest.param("a = " + "[" * 200_000, "nested too deeply", id="lists"),
         pytest.param("#" * 2_000_000, "over 1 MB", id="size"),
     ],
 )

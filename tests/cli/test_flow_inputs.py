@@ -193,7 +193,7 @@ def test_a_waveform_that_does_not_repeat_its_start_lasts_a_row_longer(voxphys, p
         (table("t_s,q_ml_s", flow=-1), "must be positive"),
         (table("t_s,q_ml_s") + "0.7,1\n", "row 7: its time"),
         (table("t_s,q_ml_s") + "0.9,nan\n", "row 7: 'nan'"),
-        (table("t_s,q_ml_s").replace(".", ","), "more cells"),
+        (table("t_s,q_ml_s").replace(".", ","), "3 cells under 2 headings"),
         (table("t_s,q1_ml_s,q2_ml_s"), "2 columns of flow"),
     ],
 )

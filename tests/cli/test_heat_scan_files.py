@@ -148,7 +148,7 @@ def test_bad_tables(voxphys, tmp_path, scan, table, message):
         (["--boundary", "face=z+ temprature=1"], "Did you mean temperature"),
         (["--boundary", "face=top temperature=1"], "face=top is none of"),
         (["--boundary", "face=z- temperature=1"], "touches no voxel"),
-        (["--boundary", "face=z+ temperature=37C"], "is no number"),
+        (["--boundary", "face=z+ temperature=warm"], "is no number"),
         (["--boundary", "face=z+ temperature=-300"], "temperatures lie between"),
         (["--boundary", "face=z+ film=1"], "go together"),
         (["--boundary", "temperature=1"], "say where"),

@@ -96,7 +96,7 @@ def test_any_number_of_isotropic_layers(voxphys, case, materials):
 def test_many_labels_are_coarsened_by_majority(voxphys, case):
     labels = np.repeat(10 * np.arange(1, 13), 3)
     labels[1::6] = 120
-    table = "label,E,nu\n" + "".join(f"{label},{label},0\n" for label in range(10, 130, 10))
+    table = "label,E_MPa,nu\n" + "".join(f"{label},{label},0\n" for label in range(10, 130, 10))
     result = voxphys(*case(layers(labels), table), "--coarsen", "1,1,3")
     assert [each["label"] for each in result["labels"]] == list(range(10, 130, 10))
     assert result["apparent_modulus_MPa"] == pytest.approx(12 / sum(0.1 / np.arange(1, 13)), 1e-5)
@@ -106,7 +106,7 @@ def test_a_grey_scan_takes_its_labels_from_the_regions(voxphys, case, tmp_path):
     grey = layers([500, 501, 502, 503]).copy()
     grey[:, :, 0] = 7
     regions = scans.save(tmp_path / "regions.mha", layers([1, 1, 2, 2]), SIZE)
-    words = case(grey, "label,E,nu\n1,100,0\n2,300,0")
+    words = case(grey, "label,E_MPa,nu\n1,100,0\n2,300,0")
     result = voxphys(*words, "--threshold", 100, "--regions", regions)
     assert result["elements"] == 48
     assert result["apparent_modulus_MPa"] == pytest.approx(150, 1e-5)
@@ -114,7 +114,7 @@ def test_a_grey_scan_takes_its_labels_from_the_regions(voxphys, case, tmp_path):
 
 
 def test_excluded_labels_do_not_fail(voxphys, case):
-    words = case(layers([1, 1, 2, 2]), "label,E,nu\n1,100,0\n2,300,0")
+    words = case(layers([1, 1, 2, 2]), "label,E_MPa,nu\n1,100,0\n2,300,0")
     area = 16 * SIZE[0] * SIZE[1]
     assert voxphys(*words)["failure_load_N"] == pytest.approx(0.007 * 100 * area, 1e-3)
     result = voxphys(*words, "--exclude-labels", 1)
@@ -173,7 +173,7 @@ def test_numbered_axes_reversed_ratios_and_mixed_rows(voxphys, case):
 @pytest.mark.parametrize(
     ("table", "cause"),
     [
-        ("label,E,nu\n1,100,0.3", "no material for the label 2"),
+        ("label,E_MPa,nu\n1,100,0.3", "no material for the label 2"),
         ("title\n\nlabel,E,nu\n1,100,0.3\n2,100,0.5", "row 5: the elastic constants are not pos"),
         ("label,E,nu\n1,-100,0.3", "row 2: the elastic constants are not positive definite"),
         (rows({1: WOOD, 2: (*WOOD[:6], 0.9, 0.9, 0.9)}), "row 3: the elastic constants are not"),
@@ -190,9 +190,9 @@ def test_numbered_axes_reversed_ratios_and_mixed_rows(voxphys, case):
         ("label;E;nu\n1;6,829;0,3\n2;100;0.3", "row 2: '6,829' can mean 6829 or 6.829"),
         ("label,E,E (GPa),nu\n1,100,1,0.3", "row 2: it gives modulus twice"),
         ('label,E,nu\n1,"100,0.3\n2,100,0.3', "quote in row 2"),
-        ("label,E (psi),nu\n1,100,0.3", "headings"),
+        ("label,E (mm),nu\n1,100,0.3", "the heading 'E (mm)'"),
         ("1,100,0.3", "headings"),
-        ("In GPa\nlabel,E,nu\n1,6.8,0.3\n2,12,0.3", "could be in GPa"),
+        ("From GPa\nlabel,E,nu\n1,6.8,0.3\n2,12,0.3", "could be in GPa"),
         ("label,E,nu\n", "holds no material"),
         (CLEAN.encode("utf-16"), "UTF-8"),
         pytest.param(CLEAN + "\n" * 2**20, "at most 1 MB", id="large"),
