@@ -44,6 +44,8 @@ def _hint(option: Option) -> str:
         hint = f"Literal{option.choices}"
     elif option.placeholder == "T":  # A threshold: a number, with or without a unit
         hint = "float | str"
+    elif option.unit:
+        hint += " | str | Sequence[str]" if option.kind == "numbers" else " | str"
     return hint if option.positional or _default(option) is not None else f"{hint} | None"
 
 
