@@ -35,8 +35,8 @@ double quantity_of(const Option& option, const std::string& text) {
   } catch (const InputError& error) {
     throw InputError("{} {:.40}: {}", option.flag(), text, error.what());
   }
-  throw InputError("{} must be a finite number, with or without a unit, not '{:.40}'",
-                   option.flag(), text);
+  throw InputError("{} must be a number, with or without a unit, not '{:.40}'", option.flag(),
+                   text);
 }
 
 /// Turns texts such as "8.748GPa" into numbers in the option's unit.
