@@ -99,6 +99,15 @@ class DicomSource final : public DescribedSource {
     info_.format = "DICOM";
     info_.type = rescaled_type(slices_, stored_type_);
     if (files_[0].header.hounsfield) info_.calibration.hounsfield = LinearMap{};
+    if (const auto& padding = files_[0].header.padding) {
+      const auto value = [&](double stored) -> double {
+        const double exact = slices_[0].frame.rescale(stored);
+        return info_.type == VoxelType::kFloat32 ? static_cast<float>(exact) : exact;
+      };
+      const double first = value((*padding)[0]);
+      const double last = value((*padding)[1]);
+      info_.padding = {std::min(first, last), std::max(first, last)};
+    }
   }
 
   void read(std::int64_t z, std::span<std::byte> slab) override {

@@ -86,6 +86,8 @@ void arrange_slices(const Path& path, std::vector<DicomSlice>& slices, VolumeInf
   const bool placed =
       std::all_of(slices.begin(), slices.end(), [](auto& slice) { return slice.frame.position; }) &&
       (header.shape[2] == 1 || slices[0].frame.position != slices[1].frame.position);
+  const auto shared_origin =
+      slices[0].file == slices.back().file && !placed ? slices[0].frame.position : std::nullopt;
   for (DicomSlice& slice : slices) {
     const double number = slice.file->header.instance_number + slice.frame_index;
     if (!placed) slice.frame.position = number * normal;
@@ -99,9 +101,14 @@ void arrange_slices(const Path& path, std::vector<DicomSlice>& slices, VolumeInf
                    [&](const auto& a, const auto& b) { return height(a) < height(b); });
   const Vector3 step =
       slices.size() > 1 ? even_step(path, slices, placed ? "mm" : "instance numbers") : normal;
-  set_placement(path, info, placed ? *slices[0].frame.position : Vector3{},
+  set_placement(path, info, placed ? *slices[0].frame.position : shared_origin.value_or(Vector3{}),
                 {header.axes[0], header.axes[1], step});
-  info.positioned = placed;
+  info.positioned = placed || shared_origin;
+  info.oriented = header.oriented;
+  const auto rank = [](const DicomSlice& slice) {
+    return std::tuple(slice.file->header.instance_number, slice.file->path, slice.frame_index);
+  };
+  info.slices_reversed = rank(slices.back()) < rank(slices[0]);
   double depth = placed ? length(step) : header.slice_step * length(step);
   if (slices.size() == 1) {
     depth = header.thickness;

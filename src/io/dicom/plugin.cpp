@@ -59,6 +59,15 @@ class Attributes {
     return attribute.GetValue();
   }
 
+  /// A value of the pixels' own type. Empty if it is absent.
+  std::optional<double> pixel_value(const Tag& tag, bool is_signed) const {
+    const gdcm::ByteValue* value =
+        data_.FindDataElement(tag) ? data_.GetDataElement(tag).GetByteValue() : nullptr;
+    if (value == nullptr || value->GetLength() != 2) return std::nullopt;
+    const auto word = load_at<std::uint16_t>({value->GetPointer(), 2}, 0);
+    return is_signed ? static_cast<std::int16_t>(word) : word;
+  }
+
   DicomFrame frame() const {
     const std::vector<double> position = numbers({0x0020, 0x0032}, 3);
     return {position.empty() ? std::nullopt : std::optional(triple(position)),
@@ -124,6 +133,12 @@ DicomHeader header_of(const Attributes& attributes) {
   header.slice_step = std::abs(attributes.number({0x0018, 0x0088}, 0));
   if (const auto cosines = attributes.numbers({0x0020, 0x0037}, 6); !cosines.empty()) {
     header.axes = {triple(cosines), triple(cosines, 3)};
+    header.oriented = true;
+  }
+  if (const auto value = attributes.pixel_value({0x0028, 0x0120}, header.is_signed)) {
+    const double limit =
+        attributes.pixel_value({0x0028, 0x0121}, header.is_signed).value_or(*value);
+    header.padding = {std::min(*value, limit), std::max(*value, limit)};
   }
   header.first_frame = attributes.frame();
   return header;

@@ -29,6 +29,9 @@ struct DicomHeader {
   int bits_stored = 0;
   bool is_signed = false;
   bool hounsfield = false;
+  /// The lowest and highest stored value that mark pixels outside the field of view.
+  std::optional<std::array<double, 2>> padding;
+  bool oriented = false;
   /// Where plain little-endian pixels start in the file. Empty if they need decoding.
   std::optional<std::int64_t> plain_offset;
 
