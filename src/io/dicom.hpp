@@ -6,6 +6,7 @@
 
 #include "image/volume.hpp"
 #include "io/bytes.hpp"
+#include "io/slice_options.hpp"
 
 namespace voxphys {
 
@@ -14,6 +15,7 @@ bool is_dicom(const Path& path, std::string_view head);
 
 /// The one series among the files; `path` names them in messages. Reports and single pictures
 /// beside it are skipped. Values are those after the rescaling of each slice.
-std::unique_ptr<VolumeSource> open_dicom(const Path& path, const std::vector<Path>& files);
+std::unique_ptr<VolumeSource> open_dicom(const Path& path, const std::vector<Path>& files,
+                                         const SliceOptions& options = {});
 
 }  // namespace voxphys

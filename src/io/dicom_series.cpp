@@ -4,117 +4,180 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "image/vector3.hpp"
-#include "io/header.hpp"
 
 namespace voxphys {
 namespace {
 
-bool alike(const DicomHeader& a, const DicomHeader& b) {
-  const auto pixels = [](const DicomHeader& h) {
-    return std::tie(h.shape, h.samples, h.bits_allocated, h.bits_stored, h.is_signed);
-  };
-  return pixels(a) == pixels(b) &&
-         std::hypot(a.pixel_width - b.pixel_width, a.pixel_height - b.pixel_height) <=
-             1e-3 * std::abs(a.pixel_width) &&
-         length(a.axes[0] - b.axes[0]) + length(a.axes[1] - b.axes[1]) < 1e-3;
+using Series = std::vector<DicomFile>;
+
+const char* cause_of(DicomObstacle obstacle) {
+  switch (obstacle) {
+    case DicomObstacle::kColour:
+      return "is in colour. Export the scan as grey values";
+    case DicomObstacle::kSegmentation:
+      return "is a DICOM segmentation object, whose frames are no volume. Export it as a label map "
+             "in NIfTI or NRRD, as 3D Slicer does";
+    case DicomObstacle::kDose:
+      return "holds a radiation dose, not a scan. Name the folder of the CT series";
+    case DicomObstacle::kMosaic:
+      return "is a mosaic of many slices in one picture. Convert it to NIfTI, as dcm2niix does";
+    case DicomObstacle::kFloatPixels:
+      return "has FloatPixelData, which is not read. Convert it to NIfTI or NRRD";
+    case DicomObstacle::kHighBit:
+      return "its HighBit does not fit its BitsStored. Correct it, or save the scan uncompressed";
+    case DicomObstacle::kModalityLut:
+      return "maps its values through a table (ModalityLUTSequence), which is not applied. Apply "
+             "it, as pydicom's apply_modality_lut does, and save the result as NIfTI or NRRD";
+    case DicomObstacle::kRealWorldMap:
+      return "its RealWorldValueMappingSequence is no single straight line, or contradicts its "
+             "rescaling. Save the values to use as NIfTI or NRRD";
+    default:
+      return "its RescaleSlope or RescaleIntercept is no usable number. Export the scan again";
+  }
 }
 
-/// The mean step. Positions are decimal text, so each may lie a tenth of a step off its place.
-Vector3 even_step(const Path& path, const std::vector<DicomSlice>& slices, std::string_view unit) {
-  const auto at = [&](std::size_t i) { return *slices[i].frame.position; };
-  const Vector3 step = 1.0 / (slices.size() - 1) * (at(slices.size() - 1) - at(0));
-  bool even = true;
-  std::vector<double> gaps;
-  for (std::size_t i = 1; i < slices.size(); ++i) {
-    even = even && length(at(i) - at(0) - 1.0 * i * step) < 0.1 * length(step);
-    gaps.push_back(length(at(i) - at(i - 1)));
-  }
-  if (even) return step;
-  const auto pair = [&](auto gap) {
-    const std::size_t i = gap - gaps.begin();
-    return fmt::format("{} and {}", slices[i].file->path.filename().string(),
-                       slices[i + 1].file->path.filename().string());
+void check_obstacle(const Path& path, const DicomFrame& frame) {
+  if (frame.obstacle != DicomObstacle::kNone) refuse(path, "{}", cause_of(frame.obstacle));
+}
+
+/// Scanners and planning programs put such images beside a scan, and even into its series.
+bool accompanies_scans(const DicomFile& file) {
+  const DicomObstacle obstacle = file.header.first_frame.obstacle;
+  return file.header.localizer || obstacle == DicomObstacle::kColour ||
+         obstacle == DicomObstacle::kSegmentation || obstacle == DicomObstacle::kDose;
+}
+
+/// Removes the items that pass the test, unless all do.
+template <class T, class Test>
+void drop_unless_all(std::vector<T>& items, const Test& test) {
+  if (!std::all_of(items.begin(), items.end(), test)) std::erase_if(items, test);
+}
+
+bool is_single_picture(const Series& series) {
+  return series.size() == 1 && series[0].header.shape[2] == 1;
+}
+
+std::vector<Series> group_by_series(Series files) {
+  // A program that writes slice by slice may give each a series UID of its own.
+  std::set<std::size_t> uids;
+  const auto on_its_own = [&](const DicomFile& file) {
+    return uids.insert(file.header.series).second && file.header.shape[2] == 1 &&
+           file.header.series_number == files[0].header.series_number;
   };
-  const auto [least, most] = std::minmax_element(gaps.begin(), gaps.end());
-  if (*least == 0) refuse(path, "{} lie at the same position", pair(least));
-  refuse(path,
-         "its slices are unevenly spaced: a gap of {:.6g} {} between {}, against {:.6g} elsewhere",
-         *most, unit, pair(most), *least);
+  if (std::all_of(files.begin(), files.end(), on_its_own)) return {files};
+  std::map<std::size_t, Series> by_uid;
+  for (DicomFile& file : files) by_uid[file.header.series].push_back(std::move(file));
+  std::vector<Series> groups;
+  groups.reserve(by_uid.size());
+  for (auto& [uid, series] : by_uid) groups.push_back(std::move(series));
+  drop_unless_all(groups, is_single_picture);
+  return groups;
+}
+
+/// A reformatted series may hold one unmarked picture across its slices, which shows where they
+/// lie.
+void drop_reference_picture(Series& series) {
+  if (series.size() < 3) return;
+  const auto across = [](const DicomFile& a, const DicomFile& b) {
+    constexpr double kCosineOf45Degrees = 0.707;
+    const auto& first = a.header.first_frame.axes;
+    const auto& second = b.header.first_frame.axes;
+    return first && second &&
+           std::abs(dot(cross((*first)[0], (*first)[1]), cross((*second)[0], (*second)[1]))) <
+               kCosineOf45Degrees;
+  };
+  const DicomFile usual = series[across(series[0], series[1]) ? 2 : 0];
+  const auto odd = [&](const DicomFile& file) { return across(file, usual); };
+  if (std::count_if(series.begin(), series.end(), odd) == 1) {
+    std::erase_if(series, [&](auto& file) { return odd(file) && file.header.shape[2] == 1; });
+  }
+}
+
+std::set<int> series_numbers(const Series& files) {
+  std::set<int> numbers;
+  for (const DicomFile& file : files) numbers.insert(file.header.series_number);
+  return numbers;
+}
+
+Series only_series(const Path& path, std::vector<Series> groups) {
+  if (groups.size() == 1) return std::move(groups[0]);
+  Series firsts;
+  for (const Series& group : groups) firsts.push_back(group[0]);
+  const std::set<int> numbers = series_numbers(firsts);
+  refuse(path, "holds more than one series (numbers {}). Give {}each a folder of its own",
+         fmt::join(numbers, ", "), numbers.size() > 1 ? "--series with a number, or " : "");
+}
+
+auto pixel_format(const DicomHeader& header) {
+  return std::tie(header.shape[0], header.shape[1], header.bits_allocated, header.bits_stored,
+                  header.is_signed, header.white_is_zero);
+}
+
+/// What keeps two frames from being slices of one volume, or null.
+const char* difference(const DicomFrame& a, const DicomFrame& b) {
+  constexpr double kRounding = 1e-3;
+  if (a.axes.has_value() != b.axes.has_value() ||
+      (a.axes && b.axes &&
+       length((*a.axes)[0] - (*b.axes)[0]) + length((*a.axes)[1] - (*b.axes)[1]) > kRounding)) {
+    return "orientation";
+  }
+  if (std::hypot(a.pixel_width - b.pixel_width, a.pixel_height - b.pixel_height) >
+      kRounding * std::abs(a.pixel_width)) {
+    return "pixel spacing";
+  }
+  if (a.rescale.has_value() != b.rescale.has_value() || a.hounsfield != b.hounsfield) {
+    return "the unit of its values";
+  }
+  return nullptr;
 }
 
 }  // namespace
 
-std::vector<DicomFile> choose_series(const Path& path, const std::vector<DicomFile>& files,
-                                     std::vector<std::string>& notes) {
-  std::map<std::size_t, std::vector<DicomFile>> groups;
-  for (const DicomFile& file : files) {
-    if (file.header.image) groups[file.header.series].push_back(file);
+std::string DicomSlice::name() const {
+  const std::string name = file->path.filename().string();
+  return file->header.shape[2] == 1 ? name : fmt::format("frame {} of {}", frame_index + 1, name);
+}
+
+std::vector<DicomFile> choose_series(const Path& path, std::vector<DicomFile> images,
+                                     const SliceOptions& options, std::vector<std::string>& notes) {
+  const std::size_t files = images.size();
+  std::erase_if(images, [](const DicomFile& file) { return !file.header.image; });
+  if (images.empty()) refuse(path, "holds no DICOM image");
+  if (options.series) {
+    const std::set<int> numbers = series_numbers(images);
+    std::erase_if(images, [&](auto& file) { return file.header.series_number != *options.series; });
+    if (images.empty()) {
+      refuse(path, "has no series {}. --series may be {}", *options.series,
+             fmt::join(numbers, ", "));
+    }
   }
-  const auto single = [](const auto& group) {
-    return group.second.size() == 1 && group.second[0].header.shape[2] == 1;
-  };
-  if (!std::all_of(groups.begin(), groups.end(), single)) std::erase_if(groups, single);
-  if (groups.empty()) refuse(path, "holds no DICOM image");
-  if (groups.size() > 1) {
-    std::vector<int> numbers;
-    numbers.reserve(groups.size());
-    for (const auto& [uid, group] : groups) numbers.push_back(group[0].header.series_number);
-    std::sort(numbers.begin(), numbers.end());
-    refuse(path, "holds more than one series (numbers {}). Give each a folder of its own",
-           fmt::join(numbers, ", "));
-  }
-  std::vector<DicomFile> series = std::move(groups.begin()->second);
+  drop_unless_all(images, accompanies_scans);
+  Series series = only_series(path, group_by_series(std::move(images)));
+  drop_reference_picture(series);
   for (const DicomFile& file : series) {
-    if (alike(file.header, series[0].header)) continue;
-    refuse(file.path, "differs from {} in size, type or orientation",
+    check_obstacle(file.path, file.header.first_frame);
+    if (pixel_format(file.header) == pixel_format(series[0].header)) continue;
+    refuse(file.path, "differs from {} in the size or type of its pixels. Move one kind elsewhere",
            series[0].path.filename().string());
   }
-  if (const std::size_t others = files.size() - series.size(); others > 0) {
+  if (const std::size_t others = files - series.size(); others > 0) {
     notes.push_back(fmt::format("DICOM files skipped as no part of the series: {}.", others));
   }
   return series;
 }
 
-void arrange_slices(const Path& path, std::vector<DicomSlice>& slices, VolumeInfo& info) {
-  const DicomHeader& header = slices[0].file->header;
-  const Vector3 normal = cross(header.axes[0], header.axes[1]);
-  set_placement(path, info, {}, {header.axes[0], header.axes[1], normal});
-  info.geometry.shape = {header.shape[0], header.shape[1], std::ssize(slices)};
-  // A file of many frames may give one position for all of them.
-  const bool placed =
-      std::all_of(slices.begin(), slices.end(), [](auto& slice) { return slice.frame.position; }) &&
-      (header.shape[2] == 1 || slices[0].frame.position != slices[1].frame.position);
-  const auto shared_origin =
-      slices[0].file == slices.back().file && !placed ? slices[0].frame.position : std::nullopt;
-  for (DicomSlice& slice : slices) {
-    const double number = slice.file->header.instance_number + slice.frame_index;
-    if (!placed) slice.frame.position = number * normal;
+void check_slices(const std::vector<DicomSlice>& slices) {
+  for (const DicomSlice& slice : slices) {
+    check_obstacle(slice.file->path, slice.frame);
+    if (const char* what = difference(slices[0].frame, slice.frame)) {
+      refuse(slice.file->path,
+             "{} differs from {} in {}, so they are no one volume. Export each kind on its own",
+             slice.name(), slices[0].name(), what);
+    }
   }
-  const auto height = [&](const DicomSlice& slice) { return dot(*slice.frame.position, normal); };
-  if (!std::all_of(slices.begin(), slices.end(),
-                   [&](auto& s) { return std::isfinite(height(s)); })) {
-    refuse(path, "is corrupt: a slice lies at no finite position");
-  }
-  std::stable_sort(slices.begin(), slices.end(),
-                   [&](const auto& a, const auto& b) { return height(a) < height(b); });
-  const Vector3 step =
-      slices.size() > 1 ? even_step(path, slices, placed ? "mm" : "instance numbers") : normal;
-  set_placement(path, info, placed ? *slices[0].frame.position : shared_origin.value_or(Vector3{}),
-                {header.axes[0], header.axes[1], step});
-  info.positioned = placed || shared_origin;
-  info.oriented = header.oriented;
-  const auto rank = [](const DicomSlice& slice) {
-    return std::tuple(slice.file->header.instance_number, slice.file->path, slice.frame_index);
-  };
-  info.slices_reversed = rank(slices.back()) < rank(slices[0]);
-  double depth = placed ? length(step) : header.slice_step * length(step);
-  if (slices.size() == 1) {
-    depth = header.thickness;
-    info.notes.emplace_back("This is one slice. To read a series, name its folder.");
-  }
-  set_voxel_size(info, {header.pixel_width, header.pixel_height, depth});
 }
 
 }  // namespace voxphys

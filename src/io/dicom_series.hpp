@@ -1,9 +1,10 @@
-// From the headers of DICOM files to the order and geometry of a volume's slices.
+// From the headers of DICOM files to the slices of one volume.
 #pragma once
 
 #include <vector>
 
 #include "io/dicom/plugin.hpp"
+#include "io/slice_options.hpp"
 
 namespace voxphys {
 
@@ -16,14 +17,17 @@ struct DicomSlice {
   const DicomFile* file;
   std::int64_t frame_index;
   DicomFrame frame;
+
+  /// For messages.
+  std::string name() const;
 };
 
-/// The files of the one series, which agree in size, type and orientation.
-std::vector<DicomFile> choose_series(const Path& path, const std::vector<DicomFile>& files,
-                                     std::vector<std::string>& notes);
+/// The files of the one series, without the localizers and pictures that accompany it. They agree
+/// in the size and type of their frames.
+std::vector<DicomFile> choose_series(const Path& path, std::vector<DicomFile> images,
+                                     const SliceOptions& options, std::vector<std::string>& notes);
 
-/// Sorts the slices along their normal and sets the volume's geometry. The step between their
-/// positions is the voxel size; gaps, repeats and a tilted gantry are InputErrors.
-void arrange_slices(const Path& path, std::vector<DicomSlice>& slices, VolumeInfo& info);
+/// Refuses slices that are no scan's, or that differ in orientation, pixel size or unit.
+void check_slices(const std::vector<DicomSlice>& slices);
 
 }  // namespace voxphys
