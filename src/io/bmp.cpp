@@ -11,9 +11,9 @@ namespace {
 constexpr int kFileHeaderBytes = 14;
 constexpr int kInfoHeaderBytes = 40;
 
-class BmpSource final : public DescribedSource {
+class BmpSource final : public PictureSource {
  public:
-  explicit BmpSource(const Path& path) : DescribedSource({}), file_(path) {
+  explicit BmpSource(const Path& path) : PictureSource({}), file_(path) {
     const std::string header = file_.block(0, kFileHeaderBytes + kInfoHeaderBytes);
     const auto integer = [&](int at) -> std::int64_t { return load_at<std::int32_t>(header, at); };
     const int bits = load_at<std::uint16_t>(header, 28);
@@ -48,7 +48,6 @@ class BmpSource final : public DescribedSource {
  private:
   InputFile file_;
   PixelLayout layout_{};
-  GreyPalette palette_;
   bool top_first_;
   std::int64_t start_;
   std::int64_t pitch_;

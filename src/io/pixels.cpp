@@ -38,13 +38,30 @@ void grey_row(const Path& path, PixelLayout layout, const std::byte* pixels,
 GreyPalette::GreyPalette(std::string_view entries, std::size_t stride) {
   std::string greys;
   bool identity = true;
+  bool grey = true;
   for (std::size_t at = 0; at < entries.size(); at += stride) {
-    if (entries[at] != entries[at + 1] || entries[at] != entries[at + 2]) return;
+    grey = grey && entries[at] == entries[at + 1] && entries[at] == entries[at + 2];
+    colours_ += entries.substr(at, 3);
     identity = identity && static_cast<std::uint8_t>(entries[at]) == greys.size();
     greys += entries[at];
   }
+  if (!grey) return;
+  colours_.clear();
   greys.resize(256);
   if (!identity) greys_ = greys;
+}
+
+void GreyPalette::require_same_colours(const Path& path, const GreyPalette& first) const {
+  // A writer may cut the palette off, or fill it with black, after the last index that it uses.
+  const auto used = [](std::string_view all) {
+    return all.substr(0, all.find_last_not_of('\0') + 1);
+  };
+  const std::string_view own = used(colours_);
+  const std::string_view other = used(first.colours_);
+  if (own.starts_with(other) || other.starts_with(own)) return;
+  refuse(path,
+         "its slices differ in their palettes of colours, so an index is no one label. Save "
+         "them as grey values");
 }
 
 void GreyPalette::apply(std::span<std::byte> indices) const {

@@ -1,6 +1,7 @@
 // From the pixels of a picture to grey values.
 #pragma once
 
+#include "image/volume.hpp"
 #include "io/bytes.hpp"
 
 namespace voxphys {
@@ -25,10 +26,30 @@ class GreyPalette {
   GreyPalette(std::string_view entries, std::size_t stride);
 
   void apply(std::span<std::byte> indices) const;
+  bool changes_values() const { return !greys_.empty(); }
+
+  /// Refuses a slice whose indices stand for other colours than those of the first.
+  void require_same_colours(const Path& path, const GreyPalette& first) const;
 
  private:
   /// Empty where nothing changes.
   std::string greys_;
+  /// Three for each entry, and empty for a palette of greys.
+  std::string colours_;
+};
+
+/// A picture, with what a folder must know to give all its slices one scale.
+class PictureSource : public DescribedSource {
+ public:
+  using DescribedSource::DescribedSource;
+
+  /// White is 2^bits - 1. It is 0 where a palette or a sign gives the values.
+  int grey_bits() const { return grey_bits_; }
+  const GreyPalette& palette() const { return palette_; }
+
+ protected:
+  int grey_bits_ = 0;
+  GreyPalette palette_;
 };
 
 }  // namespace voxphys

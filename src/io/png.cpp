@@ -31,6 +31,11 @@ class Decoder {
 
   VolumeInfo read_header() {
     png_read_info(png_, header_);
+    using namespace std::string_view_literals;
+    if (file_.head(position_).find("\0\0\0\x08"
+                                   "acTL"sv) != std::string::npos) {
+      refuse(file_.path(), "is an animated PNG. Save its frames as a TIFF stack or as slices");
+    }
     VolumeInfo info;
     info.format = "PNG";
     info.type = png_get_bit_depth(png_, header_) == 16 ? VoxelType::kUint16 : VoxelType::kUint8;
@@ -63,14 +68,6 @@ class Decoder {
     greys.apply(slice);
   }
 
- private:
-  [[noreturn]] static void fail(png_struct* png, const char* message) {
-    refuse(static_cast<Decoder*>(png_get_error_ptr(png))->file_.path(), "is corrupt ({})", message);
-  }
-
-  std::int64_t height() const { return png_get_image_height(png_, header_); }
-  std::int64_t pitch() const { return static_cast<std::int64_t>(png_get_rowbytes(png_, header_)); }
-
   GreyPalette palette() const {
     if (png_get_color_type(png_, header_) != PNG_COLOR_TYPE_PALETTE) return {};
     png_color* colours = nullptr;
@@ -79,16 +76,33 @@ class Decoder {
     return {{reinterpret_cast<const char*>(colours), count * sizeof(png_color)}, sizeof(png_color)};
   }
 
+  int grey_bits() const {
+    const bool indexed = png_get_color_type(png_, header_) == PNG_COLOR_TYPE_PALETTE;
+    return indexed ? 0 : png_get_bit_depth(png_, header_);
+  }
+
+ private:
+  [[noreturn]] static void fail(png_struct* png, const char* message) {
+    refuse(static_cast<Decoder*>(png_get_error_ptr(png))->file_.path(), "is corrupt ({})", message);
+  }
+
+  std::int64_t height() const { return png_get_image_height(png_, header_); }
+  std::int64_t pitch() const { return static_cast<std::int64_t>(png_get_rowbytes(png_, header_)); }
+
   InputFile file_;
   std::int64_t position_ = 0;
   png_struct* png_;
   png_info* header_;
 };
 
-class PngSource final : public DescribedSource {
+class PngSource final : public PictureSource {
  public:
-  explicit PngSource(const Path& path)
-      : DescribedSource(Decoder(path).read_header()), path_(path) {}
+  explicit PngSource(const Path& path) : PictureSource({}), path_(path) {
+    Decoder decoder(path);
+    info_ = decoder.read_header();
+    grey_bits_ = decoder.grey_bits();
+    palette_ = decoder.palette();
+  }
 
   void read(std::int64_t /*z*/, std::span<std::byte> slab) override {
     Decoder decoder(path_);

@@ -7,9 +7,14 @@
 
 #include "core/text.hpp"
 #include "core/threads.hpp"
+#include "image/vector3.hpp"
+#include "io/bmp.hpp"
 #include "io/file.hpp"
-#include "io/formats.hpp"
+#include "io/jpeg2000.hpp"
+#include "io/pixels.hpp"
+#include "io/png.hpp"
 #include "io/skyscan_log.hpp"
+#include "io/tiff.hpp"
 
 namespace voxphys {
 namespace {
@@ -28,7 +33,7 @@ Groups group_by_number(const std::vector<Path>& files, int later) {
   for (const Path& file : files) {
     if (!is_picture_name(file)) continue;
     std::string name = lower_case(file.filename().string());
-    std::size_t first = name.size();
+    std::size_t first = name.rfind('.');
     std::size_t end = first;
     for (int i = 0; i <= later; ++i) {
       end = std::string_view(name).substr(0, first).find_last_of(kDigits) + 1;
@@ -105,42 +110,101 @@ std::int64_t numbering_step(const Path& folder, const Series& series) {
   return step;
 }
 
+std::unique_ptr<VolumeSource> open_picture(const Path& file, const SliceOptions& options) {
+  constexpr std::int64_t kSignatureBytes = 16;
+  const std::string head = InputFile(file).head(kSignatureBytes);
+  if (is_tiff(head)) return open_tiff(file, options);
+  if (is_png(head)) return open_png(file);
+  if (is_bmp(head)) return open_bmp(file);
+  if (is_jpeg2000(head)) return open_jpeg2000(file);
+  refuse(file, "is {} TIFF, PNG, BMP or JPEG 2000 picture",
+         head.empty() ? "empty, and so no" : "no");
+}
+
+/// The value of white in a picture of fewer than 8 bits, and otherwise that of a byte.
+int white_of(const VolumeSource& slice) {
+  const auto* picture = dynamic_cast<const PictureSource*>(&slice);
+  const int bits = picture != nullptr ? picture->grey_bits() : 0;
+  return bits > 0 && bits < 8 ? (1 << bits) - 1 : UINT8_MAX;
+}
+
+GreyPalette palette_of(const VolumeSource& slice) {
+  const auto* picture = dynamic_cast<const PictureSource*>(&slice);
+  return picture != nullptr ? picture->palette() : GreyPalette();
+}
+
 class SliceSource final : public DescribedSource {
  public:
-  SliceSource(VolumeInfo info, const Series& series) : DescribedSource(std::move(info)) {
+  SliceSource(VolumeInfo info, const Series& series, const VolumeSource& first,
+              const SliceOptions& options)
+      : DescribedSource(std::move(info)),
+        options_(options),
+        stated_size_(first.info().geometry.voxel_size),
+        palette_(palette_of(first)),
+        white_(white_of(first)) {
     for (const auto& [number, file] : series) files_.push_back(file);
+    if (white_ == UINT8_MAX) return;
+    // Some programs save each slice with the fewest bits that hold its greys.
+    const auto differs = [&](std::int64_t k) {
+      return white_of(*open_picture(files_[k], options_)) != white_;
+    };
+    if (parallel_sum(std::ssize(files_), differs) > 0) white_ = UINT8_MAX;
   }
 
   void read(std::int64_t z, std::span<std::byte> slab) override {
     parallel_for(slices_in(slab), [&](std::int64_t k) {
-      const auto slice = open_volume(files_[z + k]);
-      const VolumeInfo& found = slice->info();
-      const auto [width, height, depth] = found.geometry.shape;
-      if (width != shape()[0] || height != shape()[1] || depth != 1 || found.type != info_.type) {
-        refuse(files_[z + k], "holds {} x {} x {} of {}, but a slice here is {} x {} x 1 of {}",
-               width, height, depth, type_name(found.type), shape()[0], shape()[1],
-               type_name(info_.type));
+      const auto slice = open_picture(files_[z + k], options_);
+      check_slice(files_[z + k], *slice);
+      const auto values = slab.subspan(k * info_.slice_bytes(), info_.slice_bytes());
+      slice->read(0, values);
+      const int white = white_of(*slice);
+      if (white == white_) return;
+      for (std::byte& value : values) {
+        value = static_cast<std::byte>(std::to_integer<int>(value) * white_ / white);
       }
-      slice->read(0, slab.subspan(k * info_.slice_bytes(), info_.slice_bytes()));
     });
   }
 
  private:
+  void check_slice(const Path& file, const VolumeSource& slice) const {
+    const VolumeInfo& found = slice.info();
+    const auto [width, height, depth] = found.geometry.shape;
+    if (width != shape()[0] || height != shape()[1] || depth != 1 || found.type != info_.type) {
+      refuse(file, "holds {} x {} x {} of {}, but a slice here is {} x {} x 1 of {}", width, height,
+             depth, type_name(found.type), shape()[0], shape()[1], type_name(info_.type));
+    }
+    constexpr double kRounding = 1e-3;
+    if (stated_size_ && found.geometry.voxel_size &&
+        length(found.geometry.sides() - *stated_size_) > kRounding * length(*stated_size_)) {
+      refuse(file, "states another voxel size than {}. Give each scan a folder of its own",
+             files_[0].filename().string());
+    }
+    palette_of(slice).require_same_colours(file, palette_);
+  }
+
   std::vector<Path> files_;
+  SliceOptions options_;
+  /// Those of the first slice.
+  std::optional<Vector3> stated_size_;
+  GreyPalette palette_;
+  /// The value of white in the volume, if its slices have 8 bits or fewer.
+  int white_;
 };
 
 }  // namespace
 
 bool is_picture_name(const Path& file) {
-  const std::string ending = lower_case(file.extension().string());
-  return ending == ".tif" || ending == ".tiff" || ending == ".png" || ending == ".bmp";
+  return is_among(lower_case(file.extension().string()), ".tif,.tiff,.png,.bmp,.jp2,.j2k");
 }
 
-std::unique_ptr<VolumeSource> open_slices(const Path& folder, const std::vector<Path>& files) {
+std::unique_ptr<VolumeSource> open_slices(const Path& folder, const std::vector<Path>& files,
+                                          const SliceOptions& options) {
   const std::vector<SkyscanLog> logs = read_logs(files);
   const Series series = choose_series(folder, group_by_name(files), logs);
   const std::int64_t step = numbering_step(folder, series);
-  VolumeInfo info = open_volume(series.begin()->second)->info();
+  auto first = open_picture(series.begin()->second, options);
+  VolumeInfo info = first->info();
+  if (info.format == kOmeFileSet) return first;
   info.format += " slices";
   info.geometry.shape[2] = std::ssize(series);
   if (step != 1) {
@@ -152,7 +216,7 @@ std::unique_ptr<VolumeSource> open_slices(const Path& folder, const std::vector<
     info.notes.push_back(fmt::format("Pictures skipped as no part of the series: {}.", others));
   }
   if (const SkyscanLog* log = log_of(series, logs)) log->describe(info, step);
-  return std::make_unique<SliceSource>(std::move(info), series);
+  return std::make_unique<SliceSource>(std::move(info), series, *first, options);
 }
 
 }  // namespace voxphys

@@ -5,11 +5,15 @@
 
 #include "image/volume.hpp"
 #include "io/bytes.hpp"
+#include "io/slice_options.hpp"
 
 namespace voxphys {
 
+/// The format of a volume that one OME-TIFF describes, and several hold.
+constexpr const char* kOmeFileSet = "OME-TIFF files";
+
 bool is_tiff(std::string_view head);
-std::unique_ptr<VolumeSource> open_tiff(const Path& path);
+std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options = {});
 
 /// Uncompressed pages with ImageJ's description; BigTIFF from 4 GB on. There is no orientation.
 std::unique_ptr<VolumeSink> create_tiff(const Path& path, const VolumeInfo& info);

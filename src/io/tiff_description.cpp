@@ -35,6 +35,24 @@ void read_imagej_geometry(const Fields& fields, const std::array<double, 2>& res
   }
 }
 
+/// ImageJ's calibration function, of which a straight line is applied.
+LinearMap read_imagej_function(const Fields& fields, VolumeInfo& info) {
+  constexpr double kStraightLine = 0;
+  constexpr double kNoFunction = 20;
+  if (fields.word("vunit") == "hu") info.calibration.hounsfield = LinearMap{};
+  if (!fields.has("cf") || fields.number("cf") == kNoFunction) return {};
+  const LinearMap line{fields.number("c1").value_or(0), fields.number("c0").value_or(0)};
+  const bool straight = fields.number("cf") == kStraightLine && fields.number("c0") &&
+                        line.slope != 0 && fields.word("zeroclip") != "true";
+  if (straight && (info.type == VoxelType::kUint8 || info.type == VoxelType::kUint16)) return line;
+  // ImageJ shifts signed pixels into the unsigned range on reading, and this line shifts them back.
+  const double shift = info.type == VoxelType::kInt16 ? INT16_MIN : 0;
+  if (straight && line.slope == 1 && line.intercept == shift) return {};
+  refuse(fields.path(),
+         "has a calibration function of ImageJ's that is no straight line on unsigned pixels. In "
+         "ImageJ, convert it to 32-bit, which applies the function, or remove it under Calibrate");
+}
+
 StackDescription read_imagej(const Fields& fields, const std::array<double, 2>& resolution,
                              VolumeInfo& info) {
   const std::array counts{fields.whole_number("slices", 1), fields.whole_number("channels", 1),
@@ -44,45 +62,45 @@ StackDescription read_imagej(const Fields& fields, const std::array<double, 2>& 
     refuse(fields.path(), "is 4-D, with {} slices, {} channels and {} frames. Save one volume",
            counts[0], counts[1], counts[2]);
   }
+  if (counts[1] > 1 || counts[2] > 1) {
+    info.notes.push_back(fmt::format("The file calls its planes {}; they are taken as slices.",
+                                     counts[1] > 1 ? "channels" : "time points"));
+  }
   read_imagej_geometry(fields, resolution, info);
-  StackDescription stack{fields.whole_number("images", counts[0]), fields.has("images"), {}};
-  if (fields.text("cf") == "0") {  // A straight line
-    stack.values = {fields.number("c1").value_or(1), fields.number("c0").value_or(0)};
-  }
-  return stack;
-}
-
-/// The attributes of the first Pixels element, one on each line.
-std::string pixels_attributes(std::string_view xml) {
-  xml = xml.substr(std::min(xml.find("Pixels "), xml.size()));
-  std::string lines(xml.substr(0, xml.find('>')));
-  std::replace(lines.begin(), lines.end(), ' ', '\n');
-  std::erase_if(lines,
-                [](char letter) { return letter == '"' || letter == '\'' || letter == '/'; });
-  return lines;
-}
-
-StackDescription read_ome(const Fields& fields, VolumeInfo& info) {
-  const std::array sizes{std::int64_t{1}, std::int64_t{1}, fields.whole_number("SizeZ", 1),
-                         fields.whole_number("SizeC", 1), fields.whole_number("SizeT", 1)};
-  if (sizes[2] > 1) shape_of(fields.path(), sizes);
-  Vector3 size{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::string key = fmt::format("PhysicalSize{}", "XYZ"[axis]);
-    const std::string unit = fields.has(key + "Unit") ? fields.text(key + "Unit") : "um";
-    size[axis] = fields.number(key).value_or(0) * millimetres_in(unit).value_or(0);
-  }
-  set_voxel_size(info, size);
-  return {};
+  return {.slices = fields.whole_number("images", counts[0]),
+          .contiguous = true,
+          .values = read_imagej_function(fields, info),
+          .from_imagej = true};
 }
 
 /// Python's tifffile notes the shape of the array, whose last axis may be that of the colours.
-void check_array_shape(const Path& path, std::string_view text) {
-  std::vector<std::string_view> sides = split(text.substr(text.find('[')), "[,");
-  if (!sides.empty() && is_among(sides.back(), "3,4")) sides.pop_back();
-  if (std::ssize(sides) - std::count(sides.begin(), sides.end(), "1") > 3) {
-    refuse(path, "is {}-D, with more than one volume. Save the one to use", sides.size());
+StackDescription read_tifffile(const Path& path, std::string_view text, const Index3& page) {
+  const std::string_view list = text.substr(0, text.find(']')).substr(text.find('['));
+  std::vector<double> sides;
+  for (const std::string_view side : split(list, "[,")) {
+    if (side != "1")
+      sides.push_back(std::clamp<double>(parse_number(side).value_or(0), 0, INT32_MAX));
   }
+  const auto ends_in = [&](std::int64_t side) {
+    if (side == 1) return true;
+    if (sides.empty() || sides.back() != side) return false;
+    sides.pop_back();
+    return true;
+  };
+  const std::size_t dimensions = sides.size();
+  const std::vector<double> whole = sides;
+  if (!ends_in(page[0]) || !ends_in(page[1])) {
+    sides = whole;
+    // Otherwise another program has kept the description of pages that it changed.
+    if (!(ends_in(3) || ends_in(4)) || !ends_in(page[0]) || !ends_in(page[1])) return {};
+  }
+  if (sides.size() > 1) {
+    refuse(path, "is {}-D, with more than one volume. Save the one to use", dimensions);
+  }
+  return {.slices = sides.empty() ? 1 : static_cast<std::int64_t>(sides[0]),
+          .contiguous = text.find(R"("truncated": true)") != std::string_view::npos,
+          .values = {},
+          .from_tifffile = true};
 }
 
 }  // namespace
@@ -90,9 +108,8 @@ void check_array_shape(const Path& path, std::string_view text) {
 StackDescription read_tiff_description(const Path& path, std::string_view text,
                                        const std::array<double, 2>& resolution, VolumeInfo& info) {
   if (text.starts_with("ImageJ=")) return read_imagej({path, text, '='}, resolution, info);
-  if (text.starts_with(R"({"shape": [)")) check_array_shape(path, text.substr(0, text.find(']')));
-  if (text.find("<OME") == std::string_view::npos) return {};
-  return read_ome({path, pixels_attributes(text), '='}, info);
+  if (text.starts_with(R"({"shape": [)")) return read_tifffile(path, text, info.geometry.shape);
+  return {};
 }
 
 std::string write_tiff_description(const VolumeInfo& info) {

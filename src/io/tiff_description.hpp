@@ -1,4 +1,4 @@
-// What ImageJ and OME say of a stack in the description of its first page.
+// What ImageJ and tifffile say of a stack in the description of its first page.
 #pragma once
 
 #include "image/volume.hpp"
@@ -13,10 +13,13 @@ struct StackDescription {
   bool contiguous = false;
   /// ImageJ stores signed values as unsigned ones with this map.
   LinearMap values;
+  bool from_imagej = false;
+  bool from_tifffile = false;
 };
 
 /// Sets the voxel size and origin in `info` where the description gives a unit of length and all
 /// three sides; `resolution` is TIFF's, in pixels per unit. Refuses channels and time series.
+/// `info` has the shape and type of the pages.
 StackDescription read_tiff_description(const Path& path, std::string_view text,
                                        const std::array<double, 2>& resolution, VolumeInfo& info);
 

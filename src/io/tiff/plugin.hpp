@@ -3,7 +3,9 @@
 
 #include "image/volume.hpp"
 #include "io/bytes.hpp"
+#include "io/slice_options.hpp"
 
 extern "C" {
-voxphys::VolumeSource* voxphys_open_tiff(const voxphys::Path& path);
+voxphys::VolumeSource* voxphys_open_tiff(const voxphys::Path& path,
+                                         const voxphys::SliceOptions& options);
 }

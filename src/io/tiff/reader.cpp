@@ -1,166 +1,234 @@
+// Which pages of a TIFF are a volume's slices, and what their values mean.
 #include <algorithm>
+#include <map>
 
-#include "core/array.hpp"
 #include "core/threads.hpp"
 #include "image/convert.hpp"
 #include "io/file.hpp"
 #include "io/header.hpp"
-#include "io/pixels.hpp"
 #include "io/raw.hpp"
 #include "io/tiff.hpp"
-#include "io/tiff/handle.hpp"
+#include "io/tiff/ome.hpp"
+#include "io/tiff/page.hpp"
 #include "io/tiff/plugin.hpp"
 #include "io/tiff_description.hpp"
 
 namespace voxphys {
 namespace {
 
-/// What all pages of a stack agree in.
-struct Page {
-  explicit Page(const TiffHandle& tiff)
-      : width(tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
-        height(tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
-        bits(tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
-        format(tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)),
-        samples(tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)) {}
-  bool operator==(const Page&) const = default;
+// Not mapped, so that a file which shrinks is an error and no signal; strips are left whole.
+constexpr const char* kReadMode = "rmc";
+constexpr const char* kReadModeFromAnyPage = "rmch";
 
-  std::int64_t width, height;
-  int bits, format, samples;
+struct Directory {
+  std::shared_ptr<const Path> file;
+  std::uint64_t offset;
+  TiffPage page;
+  /// A preview, a level of a pyramid, or a mask of transparency.
+  bool auxiliary;
 };
 
-VoxelType type_of(const TiffHandle& tiff, const Page& page) {
-  const bool colour = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_RGB &&
-                      tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG &&
-                      page.samples >= 3 && page.samples <= 4 && page.bits >= 8;
-  if (page.samples != 1 && !colour) {
-    refuse(tiff.path(), "has {} channels. Save the one to use as grey values", page.samples);
-  }
-  if (page.bits == 1 || page.bits == 2 || page.bits == 4) return VoxelType::kUint8;
-  for (int code = 0; code <= static_cast<int>(VoxelType::kFloat64); ++code) {
-    const auto type = static_cast<VoxelType>(code);
-    if (tiff_sample_format(type) == page.format && 8.0 * voxel_bytes(type) == page.bits)
-      return type;
-  }
-  refuse(tiff.path(), "its {}-bit samples of format {} are not read", page.bits, page.format);
-}
+using Directories = std::vector<Directory>;
 
-/// Refuses a page whose strips or tiles lie past the file's end, or cannot hold its pixels.
-void check_extent(const TiffHandle& tiff, const Page& page, std::uint64_t file_bytes) {
-  TIFF* const raw = tiff.get();
-  const std::uint32_t count = TIFFIsTiled(raw) ? TIFFNumberOfTiles(raw) : TIFFNumberOfStrips(raw);
-  double stored = 0;
-  for (std::uint32_t i = 0; i < count; ++i) {
-    const std::uint64_t bytes = TIFFGetStrileByteCount(raw, i);
-    if (bytes == 0 || bytes > file_bytes || TIFFGetStrileOffset(raw, i) > file_bytes - bytes) {
-      refuse(tiff.path(), "is truncated or corrupt: a part of a page lies outside it");
-    }
-    stored += bytes;
-  }
-  constexpr double kBestRatio = 32768;  // Zstandard's: 128 kB from four bytes
-  const bool plain = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
-  const double claimed = page.samples * page.bits / 8.0 * page.width * page.height;
-  if (claimed > stored * (plain ? 1 : kBestRatio)) {
-    refuse(tiff.path(), "is truncated or corrupt: {} bytes cannot hold {} x {} pixels", stored,
-           page.width, page.height);
-  }
-}
-
-/// Where each page's directory lies, previews aside. Leaves the handle at the last one.
-std::vector<std::uint64_t> list_pages(const TiffHandle& tiff, const Page& first) {
+/// Leaves the handle at the last one.
+Directories list_directories(const TiffHandle& tiff) {
   const std::uint64_t file_bytes = InputFile(tiff.path()).capacity();
-  std::vector<std::uint64_t> offsets;
+  const auto file = std::make_shared<const Path>(tiff.path());
+  Directories found;
   for (;; tiff.check(TIFFReadDirectory(tiff.get()) == 1)) {
     const auto kind = tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE);
-    if (offsets.empty() || (kind & FILETYPE_REDUCEDIMAGE) == 0) {
-      if (Page(tiff) != first) {
-        refuse(tiff.path(), "page {} differs from the first in size or type", offsets.size() + 1);
-      }
-      check_extent(tiff, first, file_bytes);
-      offsets.push_back(TIFFCurrentDirOffset(tiff.get()));
+    found.push_back({file, TIFFCurrentDirOffset(tiff.get()), TiffPage(tiff),
+                     (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) != 0});
+    if (!found.back().auxiliary || found.back().page == found[0].page) {
+      check_extent(tiff, found.back().page, file_bytes);
     }
-    if (TIFFLastDirectory(tiff.get()) != 0) return offsets;
+    if (TIFFLastDirectory(tiff.get()) != 0) return found;
   }
 }
 
-class PageSource final : public DescribedSource {
+/// Some writers mark every page as a preview.
+Directories main_pages(Directories all) {
+  const bool marked = std::all_of(all.begin(), all.end(), [](auto& one) { return one.auxiliary; });
+  const TiffPage first = all[0].page;
+  std::erase_if(all, [&](auto& one) { return marked ? one.page != first : one.auxiliary; });
+  return all;
+}
+
+[[noreturn]] void refuse_surplus(const Path& path, std::size_t pages, std::int64_t slices) {
+  refuse(path,
+         "has {} pages, but describes a stack of {}, as if several were joined. Save each volume "
+         "in one piece, in a file of its own",
+         pages, slices);
+}
+
+/// The pages that the OME-XML lists, which may lie in the files beside this one.
+Directories ome_pages(const OmeVolume& ome, const Directories& own, VolumeInfo& info) {
+  const Path& path = *own[0].file;
+  std::map<Path, Directories> files{{path, own}};
+  Directories pages;
+  for (const OmeRun& run : ome.runs) {
+    Directories& all = files[run.file];
+    if (all.empty()) {
+      if (std::error_code error; !is_regular_file(run.file, error)) {
+        refuse(path,
+               "is one of a set of OME-TIFF files, whose file for slice {} is missing. Keep "
+               "the set in one folder under its own names",
+               pages.size() + 1);
+      }
+      all = list_directories(TiffHandle(run.file, kReadMode));
+    }
+    if (run.first_directory + run.planes > std::ssize(all)) {
+      refuse(run.file, "is truncated: it has {} pages, and its OME-XML needs {}", all.size(),
+             run.first_directory + run.planes);
+    }
+    std::copy_n(all.begin() + run.first_directory, run.planes, std::back_inserter(pages));
+  }
+  if (files.size() > 1) info.format = kOmeFileSet;
+  if (const std::size_t held = main_pages(own).size(); !ome.one_of_several && held > pages.size()) {
+    refuse_surplus(path, held, std::ssize(pages));
+  }
+  if (ome.width != pages[0].page.width || ome.height != pages[0].page.height) {
+    info.geometry.voxel_size.reset();
+    info.notes.emplace_back("The pages were cropped or resized after the OME-XML was written.");
+  }
+  return pages;
+}
+
+/// `tags_are_for_show` says that the writer stores its values as they are, whatever the tags say.
+bool is_inverted(const Path& path, const TiffPage& page, bool tags_are_for_show,
+                 WhiteIsZero choice) {
+  if (page.photometric != PHOTOMETRIC_MINISWHITE || choice == WhiteIsZero::kKeep) return false;
+  if (choice == WhiteIsZero::kAuto) {
+    if (tags_are_for_show) return false;
+    refuse(path, "says that white is zero. {}", kWhiteIsZeroRemedy);
+  }
+  if (page.format == SAMPLEFORMAT_IEEEFP || page.bits == 64) {
+    refuse(path, "its values have no fixed range to invert. Give --white-is-zero keep");
+  }
+  return true;
+}
+
+class PageSource final : public PictureSource {
  public:
-  PageSource(Path path, VolumeInfo info, std::vector<std::uint64_t> offsets)
-      : DescribedSource(std::move(info)), path_(std::move(path)), offsets_(std::move(offsets)) {}
+  /// `first` is the first page's palette, or empty where none is to be applied.
+  PageSource(VolumeInfo info, Directories pages, bool inverted,
+             const std::optional<GreyPalette>& first)
+      : PictureSource(std::move(info)),
+        pages_(std::move(pages)),
+        inverted_(inverted),
+        uses_palettes_(first.has_value()) {
+    const TiffPage& page = pages_[0].page;
+    palette_ = first.value_or(GreyPalette());
+    if (page.photometric != PHOTOMETRIC_PALETTE) grey_bits_ = page.bits;
+  }
 
   void read(std::int64_t z, std::span<std::byte> slab) override {
     parallel_for(slices_in(slab), [&](std::int64_t k) {
-      const TiffHandle tiff(path_, "rmch");
-      tiff.check(TIFFSetSubDirectory(tiff.get(), offsets_[z + k]) == 1);
-      read_page(tiff, slab.subspan(k * info_.slice_bytes(), info_.slice_bytes()));
+      const Directory& directory = pages_[z + k];
+      const TiffPage& page = directory.page;
+      const TiffHandle tiff(*directory.file, kReadModeFromAnyPage);
+      tiff.check(TIFFSetSubDirectory(tiff.get(), directory.offset) == 1 && TiffPage(tiff) == page);
+      const auto slice = slab.subspan(k * info_.slice_bytes(), info_.slice_bytes());
+      decode_page(tiff, page, slice);
+      if (uses_palettes_) {
+        const GreyPalette own = palette_of(tiff, page);
+        own.require_same_colours(*directory.file, palette_);
+        own.apply(slice);
+      }
+      if (!inverted_) return;
+      const auto ones = static_cast<std::byte>((1 << std::min(page.bits, 8)) - 1);
+      for (std::byte& byte : slice) byte ^= ones;
     });
   }
 
  private:
-  /// A strip is a tile as wide as the page.
-  void read_page(const TiffHandle& tiff, std::span<std::byte> slice) const {
-    const Page page(tiff);
-    const bool tiled = TIFFIsTiled(tiff.get()) != 0;
-    const std::int64_t width = tiled ? tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : page.width;
-    const std::int64_t height =
-        tiff.field<std::uint32_t>(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP);
-    const std::int64_t pitch = (width * page.samples * page.bits + 7) / 8;
-    const std::size_t bytes = voxel_bytes(info_.type);
-    const bool direct = !tiled && page.samples == 1 && page.bits >= 8;
-    tiff.check(page.width == shape()[0] && page.height == shape()[1] && height > 0 && width > 0 &&
-               1.0 * pitch * std::min(height, page.height) < 0x1p31);
-    Array<std::byte> tile(direct ? 0 : pitch * std::min(height, page.height));
-    std::uint32_t index = 0;
-    for (std::int64_t y = 0; y < page.height; y += height) {
-      const std::int64_t rows = std::min(height, page.height - y);
-      for (std::int64_t x = 0; x < page.width; x += width) {
-        const auto place = slice.subspan((y * page.width + x) * bytes);
-        const auto decode = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-        tiff.check(decode(tiff.get(), index++, direct ? place.data() : tile.data(), rows * pitch) ==
-                   rows * pitch);
-        for (std::int64_t row = 0; row < rows && !direct; ++row) {
-          grey_row(
-              path_, {page.bits, page.samples}, &tile[row * pitch],
-              place.subspan(row * page.width * bytes, std::min(width, page.width - x) * bytes));
-        }
-      }
-    }
-  }
-
-  Path path_;
-  std::vector<std::uint64_t> offsets_;
+  Directories pages_;
+  bool inverted_;
+  bool uses_palettes_;
 };
 
-std::unique_ptr<VolumeSource> open_stack(const Path& path) {
-  // Not mapped, so that a file which shrinks is an error and no signal; strips are left whole.
-  const TiffHandle tiff(path, "rmc");
-  const Page page(tiff);
+/// ImageJ past 4 GB, and tifffile on request, write the first directory alone, and all pixels after
+/// one another.
+std::unique_ptr<VolumeSource> open_contiguous(const TiffHandle& tiff, const Directories& pages,
+                                              bool as_stored, const VolumeInfo& info) {
+  const TiffPage& page = pages[0].page;
+  if (pages.size() > 1 || page.samples > 1 || page.bits < 8 || TIFFIsTiled(tiff.get()) != 0 ||
+      tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
+    refuse(tiff.path(), "is truncated: it has {} of its {} slices", pages.size(),
+           info.geometry.shape[2]);
+  }
+  if (!as_stored || page.orientation != ORIENTATION_TOPLEFT) {
+    refuse(tiff.path(),
+           "has one page for all slices, which cannot be inverted or mirrored. Save it "
+           "with a page for each");
+  }
+  RawLayout layout{static_cast<std::int64_t>(TIFFGetStrileOffset(tiff.get(), 0)),
+                   TIFFIsBigEndian(tiff.get()) != 0};
+  if (page.bits == 64 && page.format == SAMPLEFORMAT_INT) layout.encoding = Encoding::kInt64;
+  if (page.bits == 64 && page.format == SAMPLEFORMAT_UINT) layout.encoding = Encoding::kUint64;
+  return open_raw(std::make_unique<InputFile>(tiff.path()), info, layout);
+}
+
+std::string text_of(const TiffHandle& tiff, std::uint32_t tag) {
+  const char* text = tiff.field<const char*>(tag);
+  return text != nullptr ? text : "";
+}
+
+void go_to(const TiffHandle& tiff, const Directory& directory) {
+  if (TIFFCurrentDirOffset(tiff.get()) == directory.offset) return;
+  tiff.check(TIFFSetSubDirectory(tiff.get(), directory.offset) == 1);
+}
+
+std::unique_ptr<VolumeSource> open_stack(const Path& path, const SliceOptions& options) {
+  const TiffHandle tiff(path, kReadMode);
+  const std::string first_description = text_of(tiff, TIFFTAG_IMAGEDESCRIPTION);
+  const Directories all = list_directories(tiff);
+  Directories pages = main_pages(all);
+  go_to(tiff, pages[0]);
   VolumeInfo info;
   info.format = "TIFF";
-  info.type = type_of(tiff, page);
-  const char* text = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  const StackDescription stack = read_tiff_description(
-      path, text != nullptr ? text : "",
-      {tiff.field<float>(TIFFTAG_XRESOLUTION), tiff.field<float>(TIFFTAG_YRESOLUTION)}, info);
-  std::vector<std::uint64_t> pages = list_pages(tiff, page);
-  info.geometry.shape = {page.width, page.height, std::max(stack.slices, std::ssize(pages))};
+  StackDescription stack;
+  const auto ome = read_ome(path, first_description, std::ssize(all), options, info);
+  if (ome) pages = ome_pages(*ome, all, info);
+  const TiffPage page = pages[0].page;
+  info.type = page.voxel_type(path);
+  info.geometry.shape = {page.width, page.height, std::ssize(pages)};
+  for (std::size_t i = 1; i < pages.size(); ++i) {
+    if (pages[i].page == page) continue;
+    refuse(path, "page {} differs from the first in size or type. Save the pages alike", i + 1);
+  }
+  if (!ome) {
+    stack = read_tiff_description(
+        path, text_of(tiff, TIFFTAG_IMAGEDESCRIPTION),
+        {tiff.field<float>(TIFFTAG_XRESOLUTION), tiff.field<float>(TIFFTAG_YRESOLUTION)}, info);
+  }
+  if (stack.slices > 1 && stack.slices < std::ssize(pages)) {
+    refuse_surplus(path, pages.size(), stack.slices);
+  }
+  if (page.orientation != ORIENTATION_TOPLEFT) {
+    info.notes.emplace_back("The pages are mirrored as their Orientation says; ImageJ ignores it.");
+  }
+  // tifffile marks every array of bool as white at zero, and stores it as it is.
+  const bool python_mask =
+      page.bits == 1 && (stack.from_tifffile || text_of(tiff, TIFFTAG_SOFTWARE) == "tifffile.py");
+  const bool inverted =
+      is_inverted(path, page, stack.from_imagej || python_mask, options.white_is_zero);
+  std::optional<GreyPalette> palette;
+  if (!stack.from_imagej && !ome) palette = palette_of(tiff, page);
+  const bool contiguous = stack.contiguous && stack.slices > std::ssize(pages);
+  if (contiguous) info.geometry.shape[2] = stack.slices;
   volume_bytes(path, info);
-  if (stack.slices <= std::ssize(pages)) {
-    return rescaled(std::make_unique<PageSource>(path, info, std::move(pages)), stack.values);
-  }
-  // Past 4 GB ImageJ writes the first directory alone, and all pixels after one another.
-  if (pages.size() > 1 || page.samples > 1 || page.bits < 8 || !stack.contiguous ||
-      tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
-    refuse(path, "is truncated: it has {} of its {} slices", pages.size(), stack.slices);
-  }
-  const RawLayout layout{static_cast<std::int64_t>(TIFFGetStrileOffset(tiff.get(), 0)),
-                         TIFFIsBigEndian(tiff.get()) != 0};
-  return rescaled(open_raw(std::make_unique<InputFile>(path), info, layout), stack.values);
+  const bool as_stored = !inverted && !(palette && palette->changes_values());
+  return rescaled(contiguous
+                      ? open_contiguous(tiff, pages, as_stored, info)
+                      : std::make_unique<PageSource>(info, std::move(pages), inverted, palette),
+                  stack.values);
 }
 
 }  // namespace
 }  // namespace voxphys
 
-voxphys::VolumeSource* voxphys_open_tiff(const voxphys::Path& path) {
-  return voxphys::open_stack(path).release();
+voxphys::VolumeSource* voxphys_open_tiff(const voxphys::Path& path,
+                                         const voxphys::SliceOptions& options) {
+  return voxphys::open_stack(path, options).release();
 }
