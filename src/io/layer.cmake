@@ -5,7 +5,12 @@ voxphys_find(PNG libpng-dev)
 target_link_libraries(voxphys PRIVATE ZLIB::ZLIB PNG::PNG isal::isal nifti::nifti)
 
 voxphys_find(TIFF libtiff-dev 4.5)
-voxphys_plugin(tiff SOURCES io/tiff/reader.cpp LIBRARIES TIFF::TIFF)
+voxphys_find_library(pugixml libpugixml-dev pugixml.hpp pugixml)
+voxphys_plugin(tiff SOURCES io/tiff/reader.cpp io/tiff/page.cpp io/tiff/ome.cpp
+  LIBRARIES TIFF::TIFF pugixml::pugixml)
+
+voxphys_find_library(openjpeg libopenjp2-7-dev openjpeg.h openjp2 openjpeg-2.5 openjpeg-2.6)
+voxphys_plugin(jpeg2000 SOURCES io/jpeg2000/plugin.cpp LIBRARIES openjpeg::openjpeg)
 
 # Debian's own GDCMConfig.cmake names programs and bindings that are in other packages.
 voxphys_find_library(gdcm libgdcm-dev gdcmReader.h gdcmMSFF gdcm-3.0 gdcm-3.1 gdcm-3.2)
