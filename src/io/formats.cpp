@@ -9,6 +9,7 @@
 #include "io/gzip.hpp"
 #include "io/held_volume.hpp"
 #include "io/isq.hpp"
+#include "io/jpeg2000.hpp"
 #include "io/metaimage.hpp"
 #include "io/n88model_mesh.hpp"
 #include "io/nifti.hpp"
@@ -60,7 +61,7 @@ std::vector<Path> files_in(const Path& folder) {
   return files;
 }
 
-std::unique_ptr<VolumeSource> open_folder(const Path& folder) {
+std::unique_ptr<VolumeSource> open_folder(const Path& folder, const SliceOptions& options) {
   const std::vector<Path> files = files_in(folder);
   std::vector<Path> dicom;
   for (const Path& file : files) {
@@ -70,31 +71,35 @@ std::unique_ptr<VolumeSource> open_folder(const Path& folder) {
   }
   // Either kind may have a few of the other beside it: previews, or a report.
   if (std::count_if(files.begin(), files.end(), is_picture_name) > std::ssize(dicom)) {
-    return open_slices(folder, files);
+    return open_slices(folder, files, options);
   }
-  if (dicom.empty()) refuse(folder, "holds no DICOM files and no TIFF, PNG or BMP slices");
-  return open_dicom(folder, dicom);
+  if (dicom.empty())
+    refuse(folder, "holds no DICOM files and no TIFF, PNG, BMP or JPEG 2000 slices");
+  return open_dicom(folder, dicom, options);
 }
 
 }  // namespace
 
-std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& /*options*/) {
+std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& options) {
   if (auto held = HeldVolume::open(path)) return held;
-  if (std::error_code absent; is_directory(path, absent)) return open_folder(path);
+  if (std::error_code absent; is_directory(path, absent)) return open_folder(path, options.slices);
   const std::string head = InputFile(path).head(kHeadBytes);
   // A DICOM file starts with 128 bytes that may look like any other format.
-  if (is_dicom(path, head)) return open_dicom(path, {path});
+  if (is_dicom(path, head)) return open_dicom(path, {path}, options.slices);
   if (is_aim(head)) return open_aim(path);
   if (is_isq(head)) return open_isq(path);
-  if (is_tiff(head)) return open_tiff(path);
+  if (is_tiff(head)) return open_tiff(path, options.slices);
   if (is_hdf5(head)) return open_n88model(path);
   if (is_nrrd(head)) return open_nrrd(path);
   if (is_png(head)) return open_png(path);
+  if (is_jpeg2000(head)) return open_jpeg2000(path);
   if (is_bmp(head)) return open_bmp(path);
   if (is_nifti(head) || is_gzip(head)) return open_nifti(path);
   if (is_metaimage(head)) return open_metaimage(path);
-  refuse(path, "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, TIFF, PNG or BMP file",
-         head.empty() ? "empty, and so no" : "no");
+  refuse(
+      path,
+      "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, TIFF, PNG, BMP or JPEG 2000 file",
+      head.empty() ? "empty, and so no" : "no");
 }
 
 std::unique_ptr<VolumeSink> create_volume(const Path& path, const VolumeInfo& info) {

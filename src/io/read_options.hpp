@@ -4,11 +4,14 @@
 #include <string>
 #include <vector>
 
+#include "io/slice_options.hpp"
+
 namespace voxphys {
 
 struct ReadOptions {
   /// The labels that will be kept, by number or name. A file of several layers reads theirs.
   std::vector<std::string> labels = {};
+  SliceOptions slices = {};
 };
 
 }  // namespace voxphys

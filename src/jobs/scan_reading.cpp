@@ -3,8 +3,12 @@
 
 namespace voxphys {
 
-OptionList describe(ReadOptions& /*options*/) {
-  return {};
+OptionList describe(ReadOptions& options) {
+  return grouped("Reading the scan",
+                 {option("series", options.slices.series, "N",
+                         "The number of a DICOM series, or of an image in an OME-TIFF"),
+                  choice("white_is_zero", options.slices.white_is_zero, {"auto", "keep", "invert"},
+                         "What to do with a TIFF or DICOM that shows its lowest value as white")});
 }
 
 }  // namespace voxphys
