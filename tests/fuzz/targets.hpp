@@ -56,7 +56,7 @@ inline Target reader(std::unique_ptr<VolumeSource> (*open)(const Path&)) {
   };
 }
 
-/// The texts that describe slices: a SkyScan log, and a TIFF's description by ImageJ or OME.
+/// The texts that describe slices: a SkyScan log, and a TIFF's description by ImageJ or tifffile.
 inline void descriptions(std::string_view text, const Path& path) {
   VolumeInfo info;
   info.geometry.shape = {7, 5, 3};
