@@ -11,6 +11,10 @@ constexpr double kBend = 0.007;
 /// Shares of the whole travel.
 constexpr double kLongestStep = 0.1;
 constexpr double kShortestStep = 1e-4;
+/// A step may be this much longer than planned, so that it leaves no short one behind.
+constexpr double kStretch = 1.2;
+/// The step through the yield point is held to no less than this share of the usual bend.
+constexpr double kLeastYieldBend = 0.02;
 /// How often a step that does not converge is halved.
 constexpr int kMostCuts = 3;
 
@@ -76,17 +80,32 @@ CurvePoint LoadPath::elastic_step() {
 double LoadPath::next_end(double length) const {
   const Curve& curve = progress_.curve;
   const CurvePoint& last = curve.back();
+  length = std::clamp(length, kShortestStep * plan_.travel, kLongestStep * plan_.travel);
   if (plan_.steps) {
-    const double part = plan_.travel / *plan_.steps;
-    length = part * std::floor(last.travel / part + 1.001) - last.travel;
-  } else {
-    length = std::clamp(length, kShortestStep * plan_.travel, kLongestStep * plan_.travel);
+    const double parts = 1.0 * *plan_.steps;
+    // First yield stands in for a mark that lies just beyond it. Other steps end on theirs.
+    const double slack = curve.size() == 2 ? 1e-3 : 1e-9;
+    const double part = std::min(parts, std::floor(parts * last.travel / plan_.travel + slack) + 1);
+    const double mark = plan_.travel * (part / parts);
+    const double left = mark - last.travel;
+    if (left <= kStretch * length) return mark;
+    return last.travel + left / std::ceil(left / length);
   }
   // The curve bends down, so its last slope does not lead past the load.
   if (const double slope = slope_before(curve, curve.size() - 1); plan_.load && slope > 0) {
     length = std::min(length, (*plan_.load - last.load) / slope);
   }
-  return last.travel + 1.2 * length >= plan_.travel ? plan_.travel : last.travel + length;
+  return last.travel + kStretch * length >= plan_.travel ? plan_.travel : last.travel + length;
+}
+
+/// The offset line cuts the curve at a flat angle where little of the slope is lost, and the error
+/// of the chord then moves the yield point that much farther.
+double LoadPath::allowed_bend(const CurvePoint& end) const {
+  const CurvePoint& start = progress_.curve.back();
+  const auto lasting = [&](const CurvePoint& at) { return at.travel - at.load / plan_.stiffness; };
+  if (lasting(start) >= plan_.offset || lasting(end) < plan_.offset) return kBend;
+  const double lost_slope = (lasting(end) - lasting(start)) / (end.travel - start.travel);
+  return kBend * std::clamp(lost_slope, kLeastYieldBend, 1.0);
 }
 
 CurvePoint LoadPath::plastic_step() {
@@ -101,7 +120,7 @@ CurvePoint LoadPath::plastic_step() {
     const double expected = last.load + slope * length_;
     const std::optional<double> work = step_.balance(plan_.tolerance, plan_.max_iterations);
     if (!work) {
-      if (plan_.steps || cuts++ == kMostCuts) {
+      if (cuts++ == kMostCuts) {
         throw ConvergenceError(
             "load step {} did not converge in {} iterations. Raise --max-iterations or "
             "--tolerance, or add a little --hardening.",
@@ -114,8 +133,9 @@ CurvePoint LoadPath::plastic_step() {
     // load.
     const double load = *work * energy_unit / length_;
     const double bend = std::abs(load - expected) / load;
-    progress_.next_step = length_ * std::clamp(std::sqrt(kBend / bend), 0.25, 2.0);
-    if (plan_.steps || bend <= 2 * kBend || length_ <= 2 * kShortestStep * plan_.travel) {
+    const double allowed = allowed_bend({end, load});
+    progress_.next_step = length_ * std::clamp(std::sqrt(allowed / bend), 0.25, 2.0);
+    if (bend <= 2 * allowed || length_ <= 2 * kShortestStep * plan_.travel) {
       return {end, load, step_.iterations() - iterations_before};
     }
   }

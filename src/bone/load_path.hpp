@@ -29,8 +29,11 @@ struct PathPlan {
   /// Where the path ends, unless the load reaches `load` before.
   double travel = 0;
   std::optional<double> load;
-  /// If given, steps end at so many equal parts of the travel, and at first yield.
+  /// If given, a step ends at each of so many equal parts of the travel. More lie between them
+  /// where the curve bends.
   std::optional<std::int64_t> steps;
+  /// The offset in travel that defines the yield point, which the steps must resolve.
+  double offset = 0;
   /// Of each step's energy, against the work in that step.
   double tolerance = 0;
   std::int64_t max_iterations = 0;
@@ -62,6 +65,7 @@ class LoadPath {
   CurvePoint elastic_step();
   CurvePoint plastic_step();
   double next_end(double length) const;
+  double allowed_bend(const CurvePoint& end) const;
   void stretch_to(double end);
 
   LoadStep& step_;

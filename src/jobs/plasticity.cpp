@@ -17,7 +17,21 @@ constexpr double kElasticTolerance = 1e-6;
 constexpr double kSingleTolerance = 1e-6;
 /// The strain at which a test gives up on reaching --force or --moment.
 constexpr double kLargestStrain = 0.05;
-constexpr std::int64_t kMostSteps = 10000;
+constexpr double kMostSteps = 10000;
+constexpr Range kYieldStrains{.low = 0,
+                              .high = 0.2,
+                              .excludes_low = true,
+                              .excludes_high = true,
+                              .hint = "It is a fraction, such as 0.007 for 0.7%"};
+constexpr Range kOffsets{.low = 0,
+                         .high = 0.1,
+                         .excludes_low = true,
+                         .excludes_high = true,
+                         .hint = "It is a fraction, such as 0.002 for 0.2%"};
+constexpr Range kHardenings{.low = 0,
+                            .high = 1,
+                            .excludes_high = true,
+                            .hint = "It is a fraction of the modulus, such as 0.05"};
 /// A curve that ends steeper than this share of its elastic slope has not levelled off.
 constexpr double kLevelSlope = 0.05;
 
@@ -29,13 +43,9 @@ YieldLaw law_of(const YieldOptions& options) {
   YieldLaw law{.tension_ratio = options.tension_ratio, .hardening = options.hardening};
   if (options.yield_stress) {
     law.stress = *options.yield_stress;
-    if (law.stress <= 0) throw InputError("--yield-stress must be positive, not {}", law.stress);
   } else if (options.yield_strain) {
     law.stress = *options.yield_strain;
     law.exponent = 1;
-    if (law.stress <= 0 || law.stress >= 0.2) {
-      throw InputError("--yield-strain is a fraction between 0 and 0.2, such as 0.007 for 0.7%");
-    }
   } else {
     if (power.size() != 3 || power[0] <= 0 || power[1] <= 0 || power[2] < 0 || power[2] > 4) {
       throw InputError(
@@ -46,26 +56,13 @@ YieldLaw law_of(const YieldOptions& options) {
     law.modulus = power[1];
     law.exponent = power[2];
   }
-  if (law.tension_ratio < 0.1 || law.tension_ratio > 10) {
-    throw InputError("--tension-ratio must lie between 0.1 and 10, not at {}", law.tension_ratio);
-  }
-  if (law.hardening < 0 || law.hardening >= 1) {
-    throw InputError("--hardening is a fraction of the modulus from 0 to below 1, such as 0.05");
-  }
   return law;
 }
 
 void check_steps(const PlasticityOptions& options) {
-  if (options.steps && (*options.steps < 1 || *options.steps > kMostSteps)) {
-    throw InputError("--steps must lie between 1 and {}", kMostSteps);
-  }
   if (options.steps && (options.loading.force || options.loading.moment)) {
     throw InputError("--steps divides a deformation, and does not go with --force or --moment");
   }
-  if (options.yield_offset <= 0 || options.yield_offset >= 0.1) {
-    throw InputError("--yield-offset is a fraction between 0 and 0.1, such as 0.002 for 0.2%");
-  }
-  if (options.checkpoint_seconds < 0) throw InputError("--checkpoint-seconds must not be negative");
 }
 
 void refuse_forces(const LoadCase& load) {
@@ -191,29 +188,37 @@ OptionList describe(PlasticityOptions& options) {
              "Yield",
              {
                  option("yield_stress", yield.yield_stress, quantity("MPA", "MPa"),
-                        "The yield stress in compression"),
+                        "The yield stress in compression")
+                     .within(kPositive),
                  option("yield_strain", yield.yield_strain, quantity("STRAIN", "1"),
-                        "That stress over each element's modulus"),
+                        "That stress over each element's modulus")
+                     .within(kYieldStrains),
                  option(
                      "yield_power", yield.yield_power, "S,M,P",
                      "That stress as S (E / M)^P, for an element of modulus E. S and M are in MPa"),
                  option("tension_ratio", yield.tension_ratio, "RATIO",
                         "Yield in tension over yield in compression: 1 is von Mises, any other "
-                        "Drucker-Prager"),
+                        "Drucker-Prager")
+                     .within({.low = 0.1, .high = 10}),
                  option("hardening", yield.hardening, quantity("FRACTION", "1"),
-                        "The slope after yield in compression, over the modulus"),
+                        "The slope after yield in compression, over the modulus")
+                     .within(kHardenings),
              }) +
          describe(options.loading) +
          grouped(
              "Load steps",
              {
                  option("steps", options.steps, "N",
-                        "Equal load steps, in place of automatic ones"),
+                        "End a load step at each of N equal parts. More are added where the curve "
+                        "bends")
+                     .within({.low = 1, .high = kMostSteps}),
                  option("yield_offset", options.yield_offset, quantity("STRAIN", "1"),
-                        "The lasting strain that defines the yield load"),
+                        "The lasting strain that defines the yield load")
+                     .within(kOffsets),
                  option("checkpoint_seconds", options.checkpoint_seconds, quantity("SECONDS", "s"),
                         "The least time between checkpoints in --out, from which the same command "
-                        "goes on"),
+                        "goes on")
+                     .within(kNotNegative),
              }) +
          fields + solver + describe(options.run);
 }
@@ -245,6 +250,7 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session) 
       .travel = target ? kLargestStrain * gauge : std::abs(loading.amplitude) * unit,
       .load = target ? std::optional(std::abs(*target)) : std::nullopt,
       .steps = options.steps,
+      .offset = options.yield_offset * gauge,
       .tolerance = accuracy.tolerance,
       .max_iterations = accuracy.max_iterations};
   auto cells = std::make_unique<PlasticCells>(*analysis, law);
@@ -260,7 +266,7 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session) 
                           .specimen = loading.specimen,
                           .voxel_size = scan.model.voxel_size,
                           .gauge = gauge,
-                          .offset = options.yield_offset * gauge,
+                          .offset = plan.offset,
                           .precision = analysis->precision()};
   follow(result, *cells, plan, checkpoint, options, run);
   result.curve[1].iterations = std::ssize(elastic.history);
