@@ -13,6 +13,8 @@ namespace {
 
 /// Nodes have 16-bit coordinates.
 constexpr std::int64_t kLongestAxis = 65535;
+/// In either unit, a float holds a modulus below this with room to spare.
+constexpr double kLargestModulus = 1e27;
 /// Wrappers write 1e-16 for a support that does not move, since ParOSol once took 0 for none.
 constexpr double kStandsForZero = 1e-15;
 
@@ -67,27 +69,30 @@ Vector3 read_voxel_size(const Hdf5File& file) {
   return {side, side, side};
 }
 
-CellTable read_moduli(const Hdf5File& file, double unit, Mask& bone, Monitor& monitor) {
+CellTable read_moduli(const Hdf5File& file, const UnitChoice& unit_of, Mask& bone,
+                      Monitor& monitor) {
   const Index3 shape = image_shape(file);
   bone = Mask(shape);
   const auto most = static_cast<std::size_t>(available_memory() / 16);
   Array<float> in_rows;
   visit_image(file, dataset("Image"), monitor, [&](const Index3& voxel, float value) {
     if (value == 0) return;
-    if (!(value > 0 && unit * value < 1e30)) {
+    if (!(value > 0 && value < kLargestModulus)) {
       refuse(file.path(), "Image holds {} at x, y, z = {}, which is no modulus",
              std::isnan(value) ? "a NaN" : fmt::format("{}", value), fmt::join(voxel, ", "));
     }
     if (in_rows.size() == most) throw ResourceError("the model is too large for the memory");
     bone.set(voxel[0], voxel[1], voxel[2]);
-    in_rows.push_back(static_cast<float>(unit * value));
+    in_rows.push_back(value);
   });
   if (in_rows.empty()) refuse(file.path(), "holds no bone: Image is 0 everywhere");
+  const double unit = unit_of(in_rows);
   CellTable table{MortonOrder(bone, MortonOrder::kVoxels), Array<float>(in_rows.size())};
   auto next = in_rows.begin();
   for (std::int64_t z = 0; z < shape[2]; ++z) {
-    bone.for_each_in_slice(
-        z, [&](std::int64_t x, std::int64_t y) { table.moduli[table.order[{x, y, z}]] = *next++; });
+    bone.for_each_in_slice(z, [&](std::int64_t x, std::int64_t y) {
+      table.moduli[table.order[{x, y, z}]] = static_cast<float>(unit * *next++);
+    });
   }
   return table;
 }
@@ -175,13 +180,13 @@ void require_linear(const Hdf5File& file) {
 
 }  // namespace
 
-ParosolInput read_parosol(const Path& path, double unit, const std::optional<Vector3>& voxel_size,
-                          Monitor& monitor) {
+ParosolInput read_parosol(const Path& path, const UnitChoice& unit_of,
+                          const std::optional<Vector3>& voxel_size, Monitor& monitor) {
   const Hdf5File file(path);
   require_linear(file);
   ParosolInput input;
   Model& model = input.model;
-  CellTable table = read_moduli(file, unit, model.bone, monitor);
+  CellTable table = read_moduli(file, unit_of, model.bone, monitor);
   model.voxel_size = voxel_size ? *voxel_size : read_voxel_size(file);
   for (const char* spelling : {"Poissons_ratio_Image", "Poisons_ratio_Image"}) {
     if (model.materials.empty() && file.has(dataset(spelling))) {

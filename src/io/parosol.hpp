@@ -14,8 +14,11 @@ struct ParosolInput {
   std::vector<std::string> notes;
 };
 
-/// `unit` is the MPa in one unit of the image. `voxel_size` overrides the file's.
-ParosolInput read_parosol(const Path& path, double unit, const std::optional<Vector3>& voxel_size,
-                          Monitor& monitor);
+/// Gives the MPa in one unit of the image, from its values that are not 0.
+using UnitChoice = std::function<double(const Array<float>&)>;
+
+/// `voxel_size` overrides the file's.
+ParosolInput read_parosol(const Path& path, const UnitChoice& unit_of,
+                          const std::optional<Vector3>& voxel_size, Monitor& monitor);
 
 }  // namespace voxphys

@@ -4,6 +4,7 @@
 
 #include "bone/given_load.hpp"
 #include "io/parosol.hpp"
+#include "io/parosol_unit.hpp"
 #include "jobs/bone_solver.hpp"
 #include "jobs/parosol_output.hpp"
 #include "jobs/scan.hpp"
@@ -11,9 +12,6 @@
 namespace voxphys {
 namespace {
 
-/// In MPa. A model whose stiffest voxel lies outside is likely to be in the other dialect's unit.
-constexpr double kSoftest = 100;
-constexpr double kStiffest = 1.2e6;
 /// The tables that the first rank collects for the file.
 constexpr double kOutputBytesPerElement = 100;
 
@@ -27,21 +25,29 @@ Dialect dialect_of(const ParosolOptions& options) {
   return options.fields == ParosolFields{} ? Dialect::kTuWien : Dialect::kParosolPy;
 }
 
-void check_unit(const ParosolOptions& options, const ParosolResult& result, JobRun& run) {
-  if (options.dialect != Dialect::kAuto) return;
-  const auto [least, largest] = result.modulus_range;
-  const std::string range =
-      fmt::format("as {}, the moduli run from {:.6g} to {:.6g} MPa",
-                  dialect_names()[static_cast<std::size_t>(result.dialect)], least, largest);
-  if (largest < kSoftest) {
-    refuse(options.file,
-           "read {}, which is too soft for bone. Give --dialect parosol-py if the image is in GPa, "
-           "or --dialect tu-wien if it is in MPa",
-           range);
+/// Each build of ParOSol has one unit, whatever its flags. Named fields only hint at the build, so
+/// they never choose between two readings of one file: where hint and image disagree, the image
+/// wins if it leaves no doubt, and otherwise the user must say.
+double image_unit(const ParosolOptions& options, const Array<float>& image, JobRun& run) {
+  const double expected = dialect_of(options) == Dialect::kParosolPy ? kGigapascal : kMegapascal;
+  if (options.dialect != Dialect::kAuto) return expected;
+  const UnitEvidence evidence = unit_evidence(image);
+  if ((evidence == UnitEvidence::kLikelyGigapascal) == (expected == kGigapascal)) return expected;
+  if (evidence == UnitEvidence::kSurelyMegapascal) {
+    run.add_notes(
+        {"Image is read in MPa, since in GPa most of it would be stiffer than any implant. "
+         "parosol-py's build takes GPa, as --dialect parosol-py does."});
+    return kMegapascal;
   }
-  if (largest > kStiffest) {
-    run.add_notes({fmt::format("Read {}, above diamond's. See --dialect.", range)});
-  }
+  const auto [least, largest] = std::ranges::minmax(image);
+  refuse(
+      options.file,
+      "does not give the unit of Image, which runs from {:.6g} to {:.6g} {}. Give --dialect "
+      "parosol-py if it is in GPa, or --dialect tu-wien if it is in MPa",
+      least, largest,
+      expected == kGigapascal
+          ? "GPa if the named fields stand for parosol-py's build, and that is too stiff for bone"
+          : "MPa for TU Wien's build, and that is too soft for bone");
 }
 
 /// Pieces are kept as ParOSol keeps them, even if they hang by a corner.
@@ -101,7 +107,8 @@ OptionList describe(ParosolOptions& options) {
              option("tol", options.tol, "RESIDUAL",
                     "The residual over its first value. The energy gets this accuracy too"),
              choice("dialect", options.dialect, dialect_names(),
-                    "tu-wien has MPa, parosol-py GPa. auto takes the second if a field is named"),
+                    "tu-wien has MPa, parosol-py GPa. auto writes the second's tables if a field "
+                    "is named, and refuses a unit that is in doubt"),
          } +
          describe(options.fields) +
          OptionList{
@@ -128,12 +135,11 @@ ParosolResult parosol(const ParosolOptions& options, Session& session) {
   if (run.ranks().is_root()) file.emplace(options.file);
 
   ParosolResult result{dialect_of(options)};
-  const double unit = result.dialect == Dialect::kParosolPy ? 1000 : 1;
-  ParosolInput input = read_parosol(options.file, unit, voxel_size, run.monitor());
+  const auto unit_of = [&](const Array<float>& image) { return image_unit(options, image, run); };
+  ParosolInput input = read_parosol(options.file, unit_of, voxel_size, run.monitor());
   run.add_notes(input.notes);
   const auto [least, largest] = std::ranges::minmax(input.cells->moduli);
   result.modulus_range = {least, largest};
-  check_unit(options, result, run);
   const MortonOrder nodes(input.model.bone, MortonOrder::kCorners);
   run.end_stage("read");
 
