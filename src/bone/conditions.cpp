@@ -7,9 +7,13 @@
 
 #include "bone/rigid_motion.hpp"
 #include "grid/morton.hpp"
+#include "image/vector3.hpp"
 
 namespace voxphys {
 namespace {
+
+/// Two displacements that differ by less than this share are one value, written in two units.
+constexpr double kSameDisplacement = 1e-12;
 
 struct Body {
   Restraint restraint;
@@ -30,7 +34,9 @@ std::map<std::uint32_t, Body> find_bodies(const Model& model, const Components& 
   std::map<std::uint32_t, Body> bodies;
   const auto visit_pieces = [&](const Index3& node, const auto& visit) {
     bool found = false;
-    for (int c = 0; c < 8; ++c) {
+    // Eight voxels around a node are of one piece.
+    const int corners = model.bone.count_around(node) == 8 ? 1 : 8;
+    for (int c = 0; c < corners; ++c) {
       const Index3 voxel{node[0] - (c & 1), node[1] - (c >> 1 & 1), node[2] - (c >> 2)};
       if (!model.bone.has(voxel)) continue;
       const std::uint32_t piece = components.piece_at(voxel);
@@ -40,13 +46,13 @@ std::map<std::uint32_t, Body> find_bodies(const Model& model, const Components& 
     }
     return found;
   };
-  for (const NodalValue& each : conditions.displacements) {
+  conditions.visit_displacements([&](const NodalValue& each) {
     visit_pieces(each.node, [&](std::uint32_t piece, const Vector3& point) {
       bodies[piece].restraint.hold(point, each.axis);
     });
-  }
-  for (const NodalValue& each : conditions.forces) {
-    if (each.value == 0) continue;
+  });
+  conditions.visit_forces([&](const NodalValue& each) {
+    if (each.value == 0) return;
     // Where pieces meet at the node, the largest takes the force.
     std::uint32_t largest = 0;
     std::int64_t voxels = 0;
@@ -64,11 +70,103 @@ std::map<std::uint32_t, Body> find_bodies(const Model& model, const Components& 
     Body& body = bodies[largest];
     for (int i = 0; i < 6; ++i) body.work[i] += each.value * row[i];
     body.load += std::abs(each.value);
-  }
+  });
   return bodies;
 }
 
+void visit_values(const std::vector<NodalValue>& listed, const std::vector<Support>& regions,
+                  const std::function<void(const NodalValue&)>& visit) {
+  for (const NodalValue& each : listed) visit(each);
+  for (const Support& region : regions) {
+    region.nodes->visit([&](const Index3& node) {
+      const double share = region.nodes->share(node);
+      for (int axis = 0; axis < 3; ++axis) {
+        if (const auto value = region.values[axis]) visit({node, axis, share * *value});
+      }
+    });
+  }
+}
+
+/// Answers what the conditions do to any node.
+class NodeTable {
+ public:
+  /// `fixed` is not zero in the directions that are held.
+  struct Hold {
+    Vector3 fixed, displacement;
+  };
+
+  explicit NodeTable(const Conditions& conditions)
+      : supports_(conditions.supports), loads_(conditions.loads) {
+    Index3 shape{1, 1, 1};
+    const auto lists = {&conditions.displacements, &conditions.forces};
+    for (const auto* list : lists) {
+      for (const NodalValue& each : *list) {
+        for (int axis = 0; axis < 3; ++axis)
+          shape[axis] = std::max(shape[axis], each.node[axis] + 1);
+      }
+    }
+    is_listed_ = Mask(shape);
+    const auto entry = [&](const Index3& node) -> Entry& {
+      is_listed_.set(node[0], node[1], node[2]);
+      return listed_[morton_key(node)];
+    };
+    for (const auto& [node, axis, value] : conditions.displacements) {
+      Hold& hold = entry(node).hold;
+      hold.fixed[axis] = 1;
+      hold.displacement[axis] = value;
+    }
+    for (const auto& [node, axis, value] : conditions.forces) entry(node).force[axis] += value;
+  }
+
+  /// Where supports disagree, the last counts.
+  Hold hold(const Index3& node) const {
+    Hold hold = listed(node).hold;
+    supports_.visit_at(node, [&](std::uint32_t /*number*/, const Support& support) {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (const auto value = support.values[axis]) {
+          hold.fixed[axis] = 1;
+          hold.displacement[axis] = *value;
+        }
+      }
+    });
+    return hold;
+  }
+
+  Vector3 force(const Index3& node) const {
+    Vector3 force = listed(node).force;
+    loads_.visit_at(node, [&](std::uint32_t /*number*/, const Support& load) {
+      const auto& [x, y, z] = load.values;
+      force =
+          force + load.nodes->share(node) * Vector3{x.value_or(0), y.value_or(0), z.value_or(0)};
+    });
+    return force;
+  }
+
+ private:
+  struct Entry {
+    Hold hold;
+    Vector3 force;
+  };
+
+  Entry listed(const Index3& node) const {
+    return is_listed_.has(node) ? listed_.at(morton_key(node)) : Entry{};
+  }
+
+  SupportIndex supports_, loads_;
+  /// Most nodes are not listed. One bit tells them so, where the map would miss the cache.
+  Mask is_listed_;
+  std::unordered_map<std::uint64_t, Entry> listed_;
+};
+
 }  // namespace
+
+void Conditions::visit_displacements(const std::function<void(const NodalValue&)>& visit) const {
+  visit_values(displacements, supports, visit);
+}
+
+void Conditions::visit_forces(const std::function<void(const NodalValue&)>& visit) const {
+  visit_values(forces, loads, visit);
+}
 
 Specimen keep_supported(Model& model, const Conditions& conditions, Keep keep, Contact contact) {
   const Components components(model.bone, contact);
@@ -105,35 +203,24 @@ Specimen keep_supported(Model& model, const Conditions& conditions, Keep keep, C
 }
 
 LoadCase load_case(const Conditions& conditions) {
-  struct Node {
-    Vector3 fixed, displacement, force;
-  };
-  const auto nodes = std::make_shared<std::unordered_map<std::uint64_t, Node>>();
+  const auto table = std::make_shared<const NodeTable>(conditions);
   bool loaded = false;
-  for (const auto& [position, axis, value] : conditions.displacements) {
-    Node& node = (*nodes)[morton_key(position)];
-    if (node.fixed[axis] != 0 && node.displacement[axis] != value) {
+  conditions.visit_displacements([&](const NodalValue& each) {
+    const double last = table->hold(each.node).displacement[each.axis];
+    if (std::abs(last - each.value) > kSameDisplacement * std::abs(last)) {
       throw InputError("supports move the node {}, {}, {} by both {} and {} mm along {}",
-                       position[0], position[1], position[2], node.displacement[axis], value,
-                       "xyz"[axis]);
+                       each.node[0], each.node[1], each.node[2], each.value, last,
+                       "xyz"[each.axis]);
     }
-    node.fixed[axis] = 1;
-    node.displacement[axis] = value;
-    loaded = loaded || value != 0;
-  }
-  for (const auto& [position, axis, value] : conditions.forces) {
-    (*nodes)[morton_key(position)].force[axis] += value;
-    loaded = loaded || value != 0;
-  }
+    loaded = loaded || each.value != 0;
+  });
+  conditions.visit_forces([&](const NodalValue& each) { loaded = loaded || each.value != 0; });
   if (!loaded) throw InputError("there is no load: all displacements and forces are zero");
-  const auto lookup = [nodes](Vector3 Node::* member) {
-    return [nodes, member](const Index3& position) {
-      const auto found = nodes->find(morton_key(position));
-      return found == nodes->end() ? Vector3{} : found->second.*member;
-    };
-  };
-  LoadCase load{lookup(&Node::fixed), lookup(&Node::displacement)};
-  if (!conditions.forces.empty()) load.force = lookup(&Node::force);
+  LoadCase load{[table](const Index3& node) { return table->hold(node).fixed; },
+                [table](const Index3& node) { return table->hold(node).displacement; }};
+  if (!conditions.forces.empty() || !conditions.loads.empty()) {
+    load.force = [table](const Index3& node) { return table->force(node); };
+  }
   return load;
 }
 

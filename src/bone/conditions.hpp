@@ -1,8 +1,8 @@
-// Supports and loads that are given node by node.
+// Supports and loads of any kind: on regions, or node by node as other programs list them.
 #pragma once
 
-#include "bone/analysis.hpp"
 #include "bone/specimen.hpp"
+#include "bone/supports.hpp"
 
 namespace voxphys {
 
@@ -17,6 +17,12 @@ struct Conditions {
   std::vector<NodalValue> displacements;
   /// Those on one node add up.
   std::vector<NodalValue> forces;
+  std::vector<Support> supports = {};
+  std::vector<Support> loads = {};
+
+  /// Each visits the listed values, and then those of the regions' nodes.
+  void visit_displacements(const std::function<void(const NodalValue&)>& visit) const;
+  void visit_forces(const std::function<void(const NodalValue&)>& visit) const;
 };
 
 /// Clears the connected pieces that have neither a support nor a force, and sets the model's

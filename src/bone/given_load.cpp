@@ -123,24 +123,28 @@ void keep_last(std::vector<NodalValue>& values) {
 }
 
 void require_load_path(const Model& model, const Conditions& conditions, const LoadCase& load) {
-  for (const auto& [node, axis, value] : conditions.forces) {
-    if (load.force(node)[axis] == 0 || load.fixed(node)[axis] != 0) continue;
+  bool has_force = false;
+  conditions.visit_forces([&](const NodalValue& each) {
+    has_force = has_force ||
+                (load.force(each.node)[each.axis] != 0 && load.fixed(each.node)[each.axis] == 0);
+  });
+  if (has_force) {
     refuse_loaded_hinges(model, conditions);
     return;
   }
   const Bodies bodies(model);
   std::map<std::uint32_t, Fit> fits;
-  for (const auto& [node, axis, value] : conditions.displacements) {
-    const auto place = bodies.find(node);
-    if (!place) continue;
+  conditions.visit_displacements([&](const NodalValue& each) {
+    const auto place = bodies.find(each.node);
+    if (!place) return;
     std::array<double, 7> row{};
-    std::ranges::copy(rigid_row(place->second, axis), row.begin());
-    row[6] = value;
+    std::ranges::copy(rigid_row(place->second, each.axis), row.begin());
+    row[6] = each.value;
     Fit& fit = fits[place->first];
     for (int i = 0; i < 7; ++i) {
       for (int j = 0; j < 7; ++j) fit[i][j] += row[i] * row[j];
     }
-  }
+  });
   if (std::ranges::all_of(fits, [](const auto& body) { return is_rigid(body.second); })) {
     throw InputError("there is no load path: no piece of bone joins supports that move apart");
   }

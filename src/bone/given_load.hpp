@@ -24,7 +24,8 @@ struct Compression {
   MechanicalTest mechanics;
 };
 
-/// `load` is the load case of the conditions, and the model has its box.
+/// The conditions are all listed node by node, `load` is their load case, and the model has its
+/// box.
 std::optional<Compression> find_compression(const Model& model, const Conditions& conditions,
                                             const LoadCase& load);
 

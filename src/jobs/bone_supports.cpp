@@ -1,160 +1,154 @@
 #include "jobs/bone_supports.hpp"
 
 #include <cmath>
-#include <unordered_map>
+#include <set>
 
 #include "core/text.hpp"
-#include "grid/morton.hpp"
+#include "core/units.hpp"
 #include "image/label_sets.hpp"
 
 namespace voxphys {
 namespace {
 
-struct Region {
-  /// Of nodes, with both bounds included.
-  Index3 low{};
-  Index3 high{};
-  std::optional<double> label;
-  std::array<std::optional<double>, 3> values;
+constexpr std::string_view kSeparators = " \t\r\n,;";
+constexpr std::string_view kAxes = "xyz";
+
+/// The first letter of the keys that give values, and the unit of a bare number.
+struct Wording {
+  char letter;
+  const char* unit;
+};
+constexpr Wording kDisplacements{'u', "mm"};
+constexpr Wording kForces{'f', "N"};
+
+struct Word {
+  /// In lower case.
+  std::string key;
+  std::string_view value;
 };
 
-Region parse_region(const std::string& text, char letter, const Index3& shape) {
-  const auto reject = [&](std::string_view word, std::string_view reason) {
-    return InputError("in '{}', '{}' {}", text, word, reason);
-  };
-  Region region{{}, shape};
-  const std::string lower = lower_case(text);
-  for (const std::string_view word : split(lower, " \t")) {
-    const std::string_view key = word.substr(0, word.find('='));
-    const std::string_view value = word.substr(std::min(word.size(), key.size() + 1));
-    const std::size_t axis = key.empty() ? 3 : std::string_view("xyz").find(key.back());
-    const auto number = [&](std::string_view part) {
-      if (const auto parsed = parse_number(part)) return *parsed;
-      throw reject(word, "needs a number");
-    };
-    if (key == "label") {
-      region.label = number(value);
-    } else if (axis < 3 && key.size() == 2 && key.front() == letter) {
-      region.values[axis] = number(value);
-    } else if (axis < 3 && key.size() == 1 && !value.empty()) {
-      const auto bound = [&](std::string_view part, std::int64_t if_empty) -> std::int64_t {
-        const double index = part.empty() ? if_empty : number(part);
-        if (index >= 0 && index <= shape[axis] && index == std::floor(index)) return index;
-        throw reject(word, fmt::format("must name nodes from 0 to {}", shape[axis]));
-      };
-      const std::size_t colon = value.find(':');
-      region.low[axis] = bound(value.substr(0, colon), 0);
-      region.high[axis] =
-          bound(colon == std::string_view::npos ? value : value.substr(colon + 1), shape[axis]);
-    } else {
-      throw reject(word, fmt::format("is none of x=, y=, z=, label=, {0}x=, {0}y=, {0}z=", letter));
-    }
+/// A value runs up to the next key, so it may hold a list or a unit, and spaces do not matter.
+std::vector<Word> words_of(std::string_view text) {
+  std::vector<Word> words;
+  for (std::size_t sign = text.rfind('='); sign != std::string_view::npos; sign = text.rfind('=')) {
+    const std::string_view before = trimmed(text.substr(0, sign));
+    const std::size_t key = before.find_last_of(kSeparators) + 1;
+    const std::string_view after = text.substr(sign + 1);
+    words.push_back({lower_case(before.substr(key)),
+                     trimmed(after.substr(0, after.find_last_not_of(kSeparators) + 1))});
+    text = before.substr(0, key);
   }
-  if (std::ranges::none_of(region.values, [](const auto& value) { return value.has_value(); })) {
-    throw InputError("'{0}' gives none of {1}x=, {1}y=, {1}z=", text, letter);
+  if (!split(text, kSeparators).empty()) {
+    throw InputError("'{}' is not of the form KEY=VALUE", trimmed(text));
+  }
+  std::ranges::reverse(words);
+  return words;
+}
+
+/// The first and the last node of "A:B" or "A". A bound that is left out is the scan's.
+std::pair<std::int64_t, std::int64_t> nodes_of(const Word& word, std::int64_t last_node) {
+  const auto bound = [&](std::string_view part, std::int64_t if_empty) {
+    if (trimmed(part).empty() && !word.value.empty()) return if_empty;
+    const double index = parse_number(part).value_or(-1);
+    if (index < 0 || index > last_node || index != std::floor(index)) {
+      throw InputError("'{}={}' must name nodes from 0 to {}, as A or A:B", word.key, word.value,
+                       last_node);
+    }
+    return static_cast<std::int64_t>(index);
+  };
+  const std::size_t colon = word.value.find(':');
+  const std::int64_t low = bound(word.value.substr(0, colon), 0);
+  const std::int64_t high =
+      colon == std::string_view::npos ? low : bound(word.value.substr(colon + 1), last_node);
+  if (low > high) throw InputError("'{}={}' must give the lower node first", word.key, word.value);
+  return {low, high};
+}
+
+double label_of(std::string_view name, const VolumeInfo& regions) {
+  if (const auto number = parse_number(name)) return *number;
+  for (const auto& [known, label] : regions.label_names) {
+    if (lower_case(known) == lower_case(name)) return label;
+  }
+  throw InputError("'{}' is neither a number nor the name of a label", name);
+}
+
+/// The voxels that have any of the labels.
+Mask region_of(const std::vector<std::string_view>& names, const ScanModel& scan,
+               Monitor& monitor) {
+  if (!scan.regions) throw InputError("label= needs --regions, or a scan with several labels");
+  std::vector<double> labels(names.size());
+  std::ranges::transform(names, labels.begin(), [&](std::string_view name) {
+    return label_of(name, scan.regions->info());
+  });
+  Mask region = voxels_with(*scan.regions, labels, monitor);
+  const std::vector<double> found = labels_within(*scan.regions, region, "the regions", monitor);
+  for (const double label : labels) {
+    if (!std::ranges::binary_search(found, label))
+      throw InputError("no voxel has the label {}", label);
   }
   return region;
 }
 
-Mask voxels_labelled(double label, const ScanModel& scan, Monitor& monitor) {
-  if (!scan.regions) throw InputError("label= needs --regions, or a scan with several labels");
-  return voxels_with(*scan.regions, {label}, monitor);
-}
+struct Request {
+  NodeRange range;
+  std::vector<std::string_view> labels = {};
+  std::array<std::optional<double>, 3> values = {};
+};
 
-/// Calls `visit(i, value, node)` for each value of `supports[i]`, on the rank that counts the node.
-template <class Visitor>
-void visit_values(const VoxelGrid& grid, const std::vector<Support>& supports,
-                  const Visitor& visit) {
-  std::unordered_multimap<std::uint64_t, std::pair<std::size_t, const NodalValue*>> by_node;
-  for (std::size_t i = 0; i < supports.size(); ++i) {
-    for (const NodalValue& value : supports[i].values) {
-      by_node.emplace(morton_key(value.node), std::pair(i, &value));
+Request request_of(std::string_view text, const Wording& wording, const Index3& shape) {
+  Request request{{{}, shape}};
+  std::set<std::string> keys;
+  for (const Word& word : words_of(text)) {
+    const std::string& key = word.key;
+    const std::size_t axis = key.empty() ? std::string_view::npos : kAxes.find(key.back());
+    if (key == "label") {
+      if (word.value.empty()) throw InputError("'label=' needs a label");
+      std::ranges::copy(split(word.value, ","), std::back_inserter(request.labels));
+    } else if (axis >= 3 || (key.size() > 1 && key != std::string{wording.letter, key.back()})) {
+      throw InputError("'{0}={1}' is none of x=, y=, z=, label=, {2}x=, {2}y=, {2}z=", key,
+                       word.value, wording.letter);
+    } else if (!keys.insert(key).second) {
+      throw InputError("{}= is given twice. Correct it, or repeat the flag for another region",
+                       key);
+    } else if (key.size() == 1) {
+      std::tie(request.range.low[axis], request.range.high[axis]) = nodes_of(word, shape[axis]);
+    } else {
+      request.values[axis] = parse_quantity(word.value, wording.unit);
+      if (!request.values[axis]) throw InputError("'{}={}' needs a number", key, word.value);
     }
   }
-  for (std::uint32_t tile = 0; tile < grid.level.tile_count(); ++tile) {
-    grid.visit_owned_nodes(tile, [&](std::size_t node, const Index3& position) {
-      for (auto [each, end] = by_node.equal_range(morton_key(position)); each != end; ++each) {
-        visit(each->second.first, *each->second.second, node);
-      }
-    });
+  if (request.values == decltype(request.values){}) {
+    throw InputError("it gives none of {0}x=, {0}y=, {0}z=", wording.letter);
   }
+  return request;
 }
 
-void reduce(std::vector<Vector3>& sums, Communicator& ranks) {
-  for (Vector3& sum : sums) ranks.reduce(sum, Reduction::kSum);
+Support read(const std::string& text, const Wording& wording, const ScanModel& scan,
+             Monitor& monitor) {
+  try {
+    const Model& model = scan.model;
+    const auto [range, labels, values] = request_of(text, wording, model.bone.shape());
+    const Mask labelled = labels.empty() ? Mask() : region_of(labels, scan, monitor);
+    const Mask* region = labels.empty() ? nullptr : &labelled;
+    const auto nodes = std::make_shared<const NodeSet>(
+        wording.letter == kForces.letter
+            ? NodeSet::loaded(model.bone, range, region, model.voxel_size)
+            : NodeSet::held(model.bone, range, region));
+    if (nodes->empty()) throw InputError("the region touches no bone");
+    return {text, nodes, values};
+  } catch (const InputError& error) {
+    throw InputError("in '{}', {}", text, error.what());
+  }
 }
 
 }  // namespace
 
-Support find_support(const std::string& text, char letter, const ScanModel& scan,
-                     Monitor& monitor) {
-  const Mask& bone = scan.model.bone;
-  const Region region = parse_region(text, letter, bone.shape());
-  const std::optional<Mask> labelled =
-      region.label ? std::optional(voxels_labelled(*region.label, scan, monitor)) : std::nullopt;
-  // A node's part of a force goes with its voxels in the region, which gives an even pressure.
-  const auto weight_of = [&](const Index3& node) {
-    if (letter == 'u') return bone.count_around(node);
-    int weight = 0;
-    for (int c = 0; c < 8; ++c) {
-      const Index3 voxel{node[0] - (c & 1), node[1] - (c >> 1 & 1), node[2] - (c >> 2)};
-      bool inside = bone.has(voxel);
-      for (int axis = 0; axis < 3; ++axis) {
-        inside = inside && (region.low[axis] == region.high[axis] ||
-                            (voxel[axis] >= region.low[axis] && voxel[axis] < region.high[axis]));
-      }
-      weight += inside ? 1 : 0;
-    }
-    return weight;
-  };
-  Support support{text, {}};
-  double total = 0;
-  for (Index3 node = region.low; node[2] <= region.high[2]; ++node[2]) {
-    monitor.check();
-    for (node[1] = region.low[1]; node[1] <= region.high[1]; ++node[1]) {
-      for (node[0] = region.low[0]; node[0] <= region.high[0]; ++node[0]) {
-        const int weight = labelled && labelled->count_around(node) == 0 ? 0 : weight_of(node);
-        total += weight;
-        for (int axis = 0; weight > 0 && axis < 3; ++axis) {
-          if (!region.values[axis]) continue;
-          support.values.push_back(
-              {node, axis, *region.values[axis] * (letter == 'f' ? weight : 1)});
-        }
-      }
-    }
-  }
-  if (total == 0) throw InputError("'{}' touches no bone", text);
-  for (NodalValue& each : support.values) each.value /= letter == 'f' ? total : 1;
-  return support;
+Support read_support(const std::string& text, const ScanModel& scan, Monitor& monitor) {
+  return read(text, kDisplacements, scan, monitor);
 }
 
-std::vector<Vector3> reactions(Analysis& analysis, const LoadCase& load,
-                               const std::vector<Support>& supports) {
-  const Array<double> forces = analysis.nodal_forces();
-  std::vector<Vector3> sums(supports.size());
-  visit_values(analysis.grid(), supports, [&](auto i, const NodalValue& held, std::size_t node) {
-    sums[i][held.axis] +=
-        forces[3 * node + held.axis] - (load.force ? load.force(held.node)[held.axis] : 0);
-  });
-  reduce(sums, analysis.ranks());
-  return sums;
-}
-
-std::vector<Vector3> deflections(Analysis& analysis, const std::vector<Support>& loads) {
-  const Array<double> displacements = analysis.nodal_displacements();
-  std::vector<Vector3> sums(loads.size());
-  std::vector<double> totals;
-  for (const Support& load : loads) {
-    double& total = totals.emplace_back();
-    for (const NodalValue& force : load.values) total += std::abs(force.value);
-  }
-  visit_values(analysis.grid(), loads, [&](auto i, const NodalValue& force, std::size_t node) {
-    for (int axis = 0; axis < 3 && force.value != 0; ++axis) {
-      sums[i][axis] += displacements[3 * node + axis] * std::abs(force.value) / totals[i];
-    }
-  });
-  reduce(sums, analysis.ranks());
-  return sums;
+Support read_load(const std::string& text, const ScanModel& scan, Monitor& monitor) {
+  return read(text, kForces, scan, monitor);
 }
 
 }  // namespace voxphys
