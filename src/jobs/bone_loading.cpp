@@ -51,13 +51,13 @@ Loading custom_loading(const LoadingOptions& options, ScanModel& scan, Monitor& 
   Loading loading{Test::kCustom, static_cast<int>(options.axis)};
   Conditions conditions = scan.conditions.value_or(Conditions{});
   for (const std::string& text : options.support) {
-    const Support& support = loading.supports.emplace_back(find_support(text, 'u', scan, monitor));
-    std::ranges::copy(support.values, std::back_inserter(conditions.displacements));
+    loading.supports.push_back(read_support(text, scan, monitor));
   }
   for (const std::string& text : options.load) {
-    const Support& load = loading.loads.emplace_back(find_support(text, 'f', scan, monitor));
-    std::ranges::copy(load.values, std::back_inserter(conditions.forces));
+    loading.loads.push_back(read_load(text, scan, monitor));
   }
+  conditions.supports = loading.supports;
+  conditions.loads = loading.loads;
   loading.mechanics.load = load_case(conditions);
   // A file's own elements all count, even those that hang by a corner.
   loading.specimen = keep_supported(scan.model, conditions, options.keep,

@@ -47,6 +47,17 @@ class Sketcher {
         {0.5 * (point(nodes.low) + point(nodes.high)), normalised(way), colour});
   }
 
+  void add_support(const Support& support, bool is_load) {
+    const auto& [low, high] = support.nodes->bounds();
+    std::vector<NodalValue> corners;
+    for (int axis = 0; axis < 3; ++axis) {
+      if (const auto value = support.values[axis]) {
+        corners.insert(corners.end(), {{low, axis, *value}, {high, axis, *value}});
+      }
+    }
+    add_nodes(corners, is_load);
+  }
+
   /// A file's supports come in one list. They are shown as the nodes that move, and the rest.
   void add_conditions(const Conditions& conditions) {
     std::set<Index3> moving;
@@ -126,8 +137,8 @@ Sketch sketch_of(const Loading& loading, const ScanModel& scan, double factor) {
   } else if (scan.conditions) {
     sketcher.add_conditions(*scan.conditions);
   }
-  for (const Support& support : loading.supports) sketcher.add_nodes(support.values, false);
-  for (const Support& load : loading.loads) sketcher.add_nodes(load.values, true);
+  for (const Support& support : loading.supports) sketcher.add_support(support, false);
+  for (const Support& load : loading.loads) sketcher.add_support(load, true);
   return sketcher.finish();
 }
 
