@@ -21,6 +21,20 @@ CLI::Option* add_value(CLI::App& app, const Option& option, Case& wanted) {
                                     [&](const T& value) { wanted.settings[option.name] = value; });
 }
 
+/// Commas part the items of a list, but not the words of a text such as "z=0 ux=0, uy=0".
+CLI::Option* add_list(CLI::App& app, const Option& option, Case& wanted) {
+  const auto take = [&](const Words& given) {
+    Words items;
+    for (const std::string& text : given) {
+      const bool is_phrase = text.find('=') != std::string::npos;
+      for (const std::string_view item : split(text, is_phrase ? "" : ","))
+        items.emplace_back(item);
+    }
+    wanted.settings[option.name] = items;
+  };
+  return app.add_option_function<Words>(option.flag(), take)->allow_extra_args(false);
+}
+
 void add(CLI::App& app, const Option& option, Case& wanted) {
   CLI::Option* added = nullptr;
   // The option itself reads a number that may have a unit.
@@ -42,10 +56,11 @@ void add(CLI::App& app, const Option& option, Case& wanted) {
       added = (has_unit ? add_value<Words> : add_value<std::vector<double>>)(app, option, wanted);
       break;
     case Option::Kind::kTexts:
-      added = add_value<Words>(app, option, wanted);
+      added =
+          option.positional ? add_value<Words>(app, option, wanted) : add_list(app, option, wanted);
       break;
   }
-  if (option.kind >= Option::Kind::kNumbers && !option.positional) {
+  if (option.kind == Option::Kind::kNumbers && !option.positional) {
     added->delimiter(',')->allow_extra_args(false);
   }
   added->required(is_required(option));
