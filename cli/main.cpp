@@ -5,6 +5,7 @@
 
 #include "arguments.hpp"
 #include "comm/world.hpp"
+#include "core/file_log.hpp"
 #include "jobs/result_text.hpp"
 #include "jobs/study.hpp"
 #include "parosol.hpp"
@@ -19,6 +20,17 @@ void print(const std::string& text, std::FILE* stream = stdout) {
   if (std::fflush(stream) != 0) throw InputError("cannot write to standard output");
 }
 
+/// A result has only the last name of each path. The summary shows them as they were typed.
+Json with_typed_paths(Json result, const Case& wanted) {
+  if (const auto out = wanted.settings.find("out"); out != wanted.settings.end()) {
+    result["options"]["out"] = std::get<std::string>(out->second);
+  }
+  for (std::size_t row = 0; result.contains("scans") && row < wanted.scans.size(); ++row) {
+    result["scans"][row]["scan"] = wanted.scans[row];
+  }
+  return result;
+}
+
 void run(const Invocation& invocation, Communicator& ranks) {
   Json result;
   {
@@ -28,7 +40,9 @@ void run(const Invocation& invocation, Communicator& ranks) {
   }
   if (!ranks.is_root()) return;
   const bool is_piped = result.value("options", Json::object()).value("output", Json()) == "-";
-  print(invocation.json ? json_text(result) : summarise(result), is_piped ? stderr : stdout);
+  print(
+      invocation.json ? json_text(result) : summarise(with_typed_paths(result, invocation.wanted)),
+      is_piped ? stderr : stdout);
   require_all_done(result);
 }
 
@@ -53,6 +67,8 @@ int main(int argc, char** argv) {
   std::unique_ptr<Communicator> ranks;
   try {
     ranks = join_world();
+    // A case file is an input too.
+    const FileLog inputs;
     const auto request = cli::parse_arguments(cli::with_parosol_spelling(argc, argv));
     if (const auto* invocation = std::get_if<cli::Invocation>(&request)) {
       cli::run(*invocation, *ranks);

@@ -106,10 +106,10 @@ nb::tuple read_case_file(const nb::bytes& path) {
   return nb::make_tuple(found.command->name, settings, object_of(found.scans));
 }
 
-void save_json(const nb::bytes& path, bool overwrite, const nb::bytes& json) {
-  OutputFolder folder(text_of(path), overwrite);
-  folder.write_text("result.json", text_of(json));
-  folder.commit();
+nb::bytes save_json(const nb::bytes& path, bool overwrite, const nb::bytes& json) {
+  Json result = Json::parse(text_of(json));
+  OutputFolder(text_of(path), overwrite).commit(result);
+  return bytes_of(json_text(result));
 }
 
 void translate(const std::exception_ptr& exception, void* /*payload*/) {

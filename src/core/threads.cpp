@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/control_group.hpp"
+#include "core/file_log.hpp"
 #include "core/team.hpp"
 
 namespace voxphys {
@@ -62,7 +63,9 @@ void parallel_for_thread(std::int64_t count, const std::function<void(int, std::
   alignas(64) std::atomic<std::int64_t> next = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
+  FileLog::State* const log = FileLog::current();
   const auto work = [&](int thread) {
+    const FileLog::Scope logged(log);
     const int outer_size = std::exchange(team_size, 1);
     try {
       for (std::int64_t i = next++; i < count; i = next++) body(thread, i);

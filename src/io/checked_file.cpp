@@ -3,7 +3,39 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "core/file_log.hpp"
+
 namespace voxphys {
+namespace {
+
+namespace fs = std::filesystem;
+
+InputFile open_unlogged(const Path& path) {
+  const FileLog::Scope unlogged(nullptr);
+  return InputFile(path);
+}
+
+/// A file that a full disk has cut short counts too.
+bool is_own_file(const Path& path, const FileLabel& label) {
+  if (!fs::is_regular_file(fs::symlink_status(path)) || is_input(path)) return false;
+  const std::string_view magic(label.magic.data(), label.magic.size());
+  return magic.starts_with(open_unlogged(path).head(std::ssize(magic)));
+}
+
+}  // namespace
+
+void require_own_file(const Path& path, const FileLabel& label) {
+  if (std::error_code absent; !fs::exists(fs::symlink_status(path, absent))) return;
+  if (!is_own_file(path, label)) {
+    refuse(path, "is no checkpoint of voxphys. Move it, or choose another folder");
+  }
+}
+
+void remove_own_file(const Path& path, const FileLabel& label) {
+  if (fs::exists(fs::symlink_status(path)) && !is_own_file(path, label)) return;
+  const OutputFile partial(path);
+  fs::remove(path);
+}
 
 std::uint32_t add_checksum(std::uint32_t sum, std::span<const std::byte> bytes) {
   // zlib takes a null pointer for a request to start again.
@@ -12,6 +44,7 @@ std::uint32_t add_checksum(std::uint32_t sum, std::span<const std::byte> bytes) 
 }
 
 CheckedWriter::CheckedWriter(const Path& path, const FileLabel& label) : file_(path) {
+  require_own_file(path, label);
   put(std::array{label});
 }
 
@@ -21,10 +54,13 @@ void CheckedWriter::commit(bool durable) {
   file_.commit();
 }
 
+CheckedReader::CheckedReader(const Path& path)
+    : file_(open_unlogged(path)), end_(file_.capacity() - 4) {}
+
 std::string CheckedReader::fault(const FileLabel& label) {
+  require_own_file(file_.path(), label);
   if (end_ < std::int64_t{sizeof(FileLabel)}) return "is damaged";
   const auto found = load_at<FileLabel>(file_.head(sizeof(FileLabel)), 0);
-  if (found.magic != label.magic) return "is no checkpoint";
   if (found.version != label.version) {
     return fmt::format("has format version {}, and this program reads {}", found.version,
                        label.version);

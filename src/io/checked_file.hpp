@@ -19,6 +19,11 @@ struct FileLabel {
 
 std::uint32_t add_checksum(std::uint32_t sum, std::span<const std::byte> bytes);
 
+/// Throws an InputError if something has this name that voxphys did not write as such a file.
+void require_own_file(const Path& path, const FileLabel& label);
+/// Removes the file if voxphys wrote it, and what a run left that was killed as it wrote.
+void remove_own_file(const Path& path, const FileLabel& label);
+
 class CheckedWriter {
  public:
   CheckedWriter(const Path& path, const FileLabel& label);
@@ -39,7 +44,8 @@ class CheckedWriter {
 
 class CheckedReader {
  public:
-  explicit CheckedReader(const Path& path) : file_(path), end_(file_.capacity() - 4) {}
+  /// The file does not count among the job's inputs.
+  explicit CheckedReader(const Path& path);
 
   /// Why the file cannot be used, as in "is damaged", or nothing.
   std::string fault(const FileLabel& label);

@@ -7,7 +7,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <tuple>
 #include <utility>
+
+#include "core/file_log.hpp"
 
 namespace voxphys {
 namespace {
@@ -31,11 +34,27 @@ bool names(const Path& path, int descriptor) {
          named.st_ino == opened.st_ino;
 }
 
+const Path& unless_input(const Path& path) {
+  if (is_input(path)) refuse(path, "is an input. Choose another name");
+  return path;
+}
+
+/// Gives a file the group and the mode of the one that it is to replace, if there is one. Some file
+/// systems know neither.
+void inherit_mode(int descriptor, const Path& replaced, mode_t added) {
+  struct stat status{};
+  if (stat(replaced.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
+  std::ignore = fchown(descriptor, -1, status.st_gid);
+  fchmod(descriptor, (status.st_mode & 0777) | added);
+}
+
 }  // namespace
 
 InputFile::InputFile(Path path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-  if (descriptor_ < 0) refuse(path_, "cannot be read ({})", std::strerror(errno));
+  const int error = errno;
+  note_read(path_);
+  if (descriptor_ < 0) refuse(path_, "cannot be read ({})", std::strerror(error));
   struct stat status{};
   if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     close(descriptor_);
@@ -78,8 +97,10 @@ bool try_lock(int descriptor) {
 
 OutputFile::OutputFile(Path path)
     : path_(std::move(path)),
-      partial_(Path(path_).replace_filename("." + path_.filename().string() + ".partial")),
-      descriptor_(open(partial_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)) {
+      partial_(
+          Path(unless_input(path_)).replace_filename("." + path_.filename().string() + ".partial")),
+      descriptor_(
+          open(unless_input(partial_).c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666)) {
   if (descriptor_ < 0) fail();
   // The run that held the lock may have given the file its final name since it was opened here.
   if (!try_lock(descriptor_) || !names(partial_, descriptor_)) {
@@ -92,6 +113,8 @@ OutputFile::OutputFile(Path path)
     fail();
   }
   lseek(descriptor_, 0, SEEK_SET);
+  // The owner must be able to take over what a killed run leaves.
+  inherit_mode(descriptor_, path_, S_IRUSR | S_IWUSR);
 }
 
 OutputFile::~OutputFile() {
@@ -123,6 +146,8 @@ void OutputFile::read_back(std::int64_t offset, std::span<std::byte> bytes) {
 }
 
 void OutputFile::commit() {
+  // Slices are opened one by one while the output grows.
+  inherit_mode(descriptor_, unless_input(path_), 0);
   // NFS reports a full disk only on closing. Closing a copy keeps the lock until the rename.
   if (close(dup(descriptor_)) != 0 || rename(partial_.c_str(), path_.c_str()) != 0) fail();
   partial_.clear();

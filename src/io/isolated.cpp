@@ -14,6 +14,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/file_log.hpp"
 #include "core/threads.hpp"
 
 namespace voxphys {
@@ -47,6 +48,8 @@ void silence() {
                         std::span<std::byte> results, std::byte* flags,
                         const IsolatedReader& reader) noexcept {
   silence();
+  // Another thread may have held the log's lock at the fork.
+  const FileLog::Scope unlogged(nullptr);
   const std::size_t share = results.size() / files.size();
   try {
     for (std::size_t i = first; i < files.size(); i += stride) {
@@ -64,6 +67,7 @@ void silence() {
 
 void read_isolated(std::span<const Path> files, std::span<std::byte> results,
                    const IsolatedReader& reader) {
+  for (const Path& file : files) note_read(file);
   const std::size_t bytes = results.size() + files.size();
   void* map = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (map == MAP_FAILED) throw std::bad_alloc();

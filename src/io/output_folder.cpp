@@ -1,59 +1,74 @@
 #include "io/output_folder.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
+#include "core/file_log.hpp"
 #include "io/file.hpp"
+#include "io/stored_result.hpp"
 
 namespace voxphys {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kResult = "result.json";
 constexpr const char* kStaging = ".voxphys-staging";
 /// Renaming the staging folder to this is the commit. Whoever finds it completes the move.
 constexpr const char* kCommitted = ".voxphys-committed";
+/// Where the earlier result.json waits, inside the committed folder, while its files are removed.
+constexpr const char* kRetired = ".earlier";
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
-/// The plain file names that the folder's result lists.
-std::vector<std::string> listed_files(const Path& folder) {
-  std::vector<std::string> names;
-  if (!fs::exists(folder / kResult)) return names;
-  const auto result =
-      nlohmann::json::parse(InputFile(folder / kResult).head(INT32_MAX), nullptr, false);
-  if (!result.contains("files")) return names;
-  for (const auto& entry : result["files"]) {
-    const auto* name = entry.get_ptr<const std::string*>();
-    if (name != nullptr && name->find('/') == std::string::npos) names.push_back(*name);
-  }
-  return names;
+/// A link that leads nowhere is somebody's too.
+bool is_taken(const Path& path) {
+  return fs::exists(fs::symlink_status(path));
 }
 
-/// Replaces the folder's result with the committed one. It can be cut short anywhere and repeated.
-void move_in(const Path& folder) {
+[[noreturn]] void refuse_foreign(const Path& file) {
+  refuse(file, "is no part of an earlier result. Move it, or choose another folder");
+}
+
+/// Replaces the folder's result, whose files are `earlier`, with the committed one. It can be cut
+/// short anywhere, and complete_move() goes on.
+void move_in(const Path& folder, const std::vector<std::string>& earlier) {
   const Path committed = folder / kCommitted;
-  const Path retired = committed / ".earlier";
-  if (fs::exists(committed / kResult) && fs::exists(folder / kResult)) {
+  const Path retired = committed / kRetired;
+  if (fs::exists(committed / kResultFile) && fs::exists(folder / kResultFile)) {
     fs::create_directory(retired);
-    fs::rename(folder / kResult, retired / kResult);
+    fs::rename(folder / kResultFile, retired / kResultFile);
   }
-  for (const std::string& name : listed_files(retired)) {
-    if (fs::is_regular_file(folder / name)) fs::remove(folder / name);
-  }
+  for (const std::string& name : earlier) fs::remove(folder / name);
   fs::remove_all(retired);
   const std::vector<Path> files(fs::directory_iterator(committed), fs::directory_iterator{});
   for (const Path& file : files) {
-    if (file.filename() != kResult) fs::rename(file, folder / file.filename());
+    if (is_taken(folder / file.filename())) refuse_foreign(folder / file.filename());
+    if (file.filename() != kResultFile) fs::rename(file, folder / file.filename());
   }
-  if (fs::exists(committed / kResult)) fs::rename(committed / kResult, folder / kResult);
+  if (fs::exists(committed / kResultFile))
+    fs::rename(committed / kResultFile, folder / kResultFile);
   fs::remove(committed);
+}
+
+void complete_move(const Path& folder) {
+  const Path committed = folder / kCommitted;
+  const bool is_in_place = fs::exists(committed / kResultFile) && is_taken(folder / kResultFile);
+  move_in(folder, replaceable_files(is_in_place ? folder : committed / kRetired, folder));
+}
+
+/// Some file systems know neither groups nor modes.
+void copy_mode(const Path& from, const Path& to) {
+  struct stat status{};
+  if (stat(from.c_str(), &status) != 0) return;
+  std::ignore = chown(to.c_str(), -1, status.st_gid);
+  chmod(to.c_str(), status.st_mode & 0777);
 }
 
 [[noreturn]] void refuse_folder(const Path& folder, const fs::filesystem_error& error) {
@@ -62,7 +77,8 @@ void move_in(const Path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const Path& folder, bool overwrite) : folder_(folder) {
+OutputFolder::OutputFolder(const Path& folder, bool overwrite, std::vector<std::string> verified)
+    : folder_(folder), verified_(std::move(verified)) {
   try {
     prepare(overwrite);
   } catch (const fs::filesystem_error& error) {
@@ -85,16 +101,20 @@ void OutputFolder::prepare(bool overwrite) {
   fs::create_directories(folder_);
   lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (!try_lock(lock_)) refuse(folder_, "is being written by another run");
-  if (fs::exists(folder_ / kCommitted)) move_in(folder_);
-  if (fs::exists(folder_ / kResult) && !overwrite) {
+  if (fs::exists(folder_ / kCommitted)) complete_move(folder_);
+  if (!overwrite && !stored_result(folder_).is_null()) {
     refuse(folder_, "holds an earlier result. Give --overwrite to replace it");
   }
-  earlier_ = listed_files(folder_);
+  earlier_ = replaceable_files(folder_, folder_, verified_);
+  std::error_code absent;
+  for (const Path& left : fs::directory_iterator(folder_ / kStaging, absent)) {
+    if (is_input(left)) refuse(left, "is an input, and a killed run's leftover. Move it");
+  }
   staging_ = folder_ / kStaging;
   fs::remove_all(staging_);
   fs::create_directory(staging_);
   // A disk that is full already shows now, and not after the work.
-  OutputFile(staging_ / kResult).write_text(std::string(4096, ' '));
+  OutputFile(staging_ / kResultFile).write_text(std::string(4096, ' '));
 }
 
 void OutputFolder::discard() noexcept {
@@ -104,10 +124,12 @@ void OutputFolder::discard() noexcept {
   if (lock_ >= 0) close(lock_);
 }
 
+void OutputFolder::require_free(const std::string& name) const {
+  if (!contains(earlier_, name) && is_taken(folder_ / name)) refuse_foreign(folder_ / name);
+}
+
 Path OutputFolder::file(const std::string& name) {
-  if (name != kResult && !contains(earlier_, name) && fs::exists(folder_ / name)) {
-    refuse(folder_ / name, "is no part of an earlier result. Move it, or choose another folder");
-  }
+  require_free(name);
   if (!contains(names_, name)) names_.push_back(name);
   return staging_ / name;
 }
@@ -118,11 +140,21 @@ void OutputFolder::write_text(const std::string& name, std::string_view text) {
   output.commit();
 }
 
-void OutputFolder::commit() {
+void OutputFolder::commit(nlohmann::ordered_json& result) {
   try {
+    OutputFile output(staging_ / kResultFile);
+    output.write_text(seal_result(result, staging_, names_));
+    output.commit();
+    // The work took time, and has shown which further files it reads.
+    earlier_ = replaceable_files(folder_, folder_, verified_);
+    for (const std::string& name : names_) {
+      require_free(name);
+      copy_mode(folder_ / name, staging_ / name);
+    }
+    copy_mode(folder_ / kResultFile, staging_ / kResultFile);
     fs::rename(staging_, folder_ / kCommitted);
     made_.clear();
-    move_in(folder_);
+    move_in(folder_, earlier_);
   } catch (const fs::filesystem_error& error) {
     refuse_folder(folder_, error);
   }

@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "core/file_log.hpp"
+
 namespace voxphys {
 namespace {
 
@@ -27,6 +29,7 @@ InputPipe::InputPipe(const Path& path, Monitor& monitor)
       descriptor_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
                               : open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) refuse(name_, "cannot be read ({})", std::strerror(errno));
+  if (path != "-") note_read(path);
   if (struct stat status{}; fstat(descriptor_, &status) == 0) size_ = status.st_size;
   fcntl(descriptor_, F_SETPIPE_SZ, kPipeBytes);
 }

@@ -5,6 +5,8 @@
 //   frame: | step, time step, time | velocity | pressure | the wall's shear | its pressure |
 #include "jobs/flow_checkpoint.hpp"
 
+#include <unistd.h>
+
 namespace voxphys {
 namespace {
 
@@ -53,7 +55,10 @@ FlowCheckpoint::FlowCheckpoint(const Path& out, std::uint64_t identity, Communic
       ranks_(ranks) {}
 
 FlowCheckpoint::~FlowCheckpoint() {
-  if (std::error_code ignored; !fs::exists(state_, ignored)) remove();
+  try {
+    if (!fs::exists(state_)) remove();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a later run removes them
+  }
 }
 
 std::optional<FlowCheckpoint::Saved> FlowCheckpoint::find(bool overwrite) const {
@@ -106,7 +111,15 @@ void FlowCheckpoint::save(BloodFlow& flow, double longest_step) const {
 }
 
 void FlowCheckpoint::remove() const {
-  if (std::error_code ignored; ranks_.is_root()) fs::remove_all(folder_, ignored);
+  if (!ranks_.is_root()) return;
+  std::error_code ignored;
+  for (Path file : std::vector<Path>(fs::directory_iterator(folder_, ignored), {})) {
+    if (file.extension() == ".partial") file.replace_filename(file.stem().string().substr(1));
+    // A copy that the user has made under another name stays.
+    const bool is_frame = file.filename().string().starts_with("frame_") && !file.has_extension();
+    if (file == state_ || is_frame) remove_own_file(file, label_);
+  }
+  rmdir(folder_.c_str());
 }
 
 Path FlowCheckpoint::frame_path(int phase) const {

@@ -4,12 +4,14 @@
 
 #include "core/threads.hpp"
 #include "core/version.hpp"
+#include "io/stored_result.hpp"
+#include "jobs/case.hpp"
 #include "jobs/facts.hpp"
+#include "jobs/private_paths.hpp"
 
 namespace voxphys {
 namespace {
 
-constexpr int kResultFormatVersion = 1;
 constexpr std::int64_t kMostThreads = 4096;
 
 struct ToJson {
@@ -55,7 +57,10 @@ void add_provenance(Json& result, const std::string& command, const OptionList& 
   result["version"] = version();
   result["format_version"] = kResultFormatVersion;
   Json& values = result["options"] = Json::object();
-  for (const Option& each : options) values[each.name] = std::visit(ToJson{}, each.get());
+  const std::vector<std::string> inputs = input_paths(options);
+  for (const Option& each : options) {
+    values[each.name] = std::visit(ToJson{}, recorded_value(each, inputs));
+  }
 }
 
 }  // namespace voxphys

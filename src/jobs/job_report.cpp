@@ -72,7 +72,7 @@ void write_report(Page& page, const Json& result, JobRun& run) {
   add_result_tables(page, whole);
   page.add_heading("Settings");
   page.add_paragraph(
-      "To repeat the run, save this as case.toml in the folder where it was started, and give "
+      "To repeat the run, save this as case.toml beside the files that it names, and give "
       "“voxphys run case.toml”.");
   page.add_code(case_text(record.command, record.options));
   page.add_paragraph(fmt::format(

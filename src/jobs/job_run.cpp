@@ -2,9 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "jobs/case.hpp"
 #include "jobs/job_energy.hpp"
 #include "jobs/memory_output.hpp"
-#include "jobs/result_text.hpp"
+#include "jobs/private_paths.hpp"
 
 namespace voxphys {
 
@@ -20,11 +21,13 @@ void add_record(Json& json, const RunRecord& record) {
     json["stage_seconds"][name] = json["stage_seconds"].value(name, 0.0) + seconds;
   }
   add_provenance(json, record.command, record.options, record.seconds);
+  if (!record.checksums.empty()) json["checksums"] = Json::parse(record.checksums);
 }
 
 JobRun::JobRun(std::string command, const OptionList& options, const RunOptions& run,
                Session& session)
     : session_(session),
+      inputs_(input_paths(options)),
       energy_(std::make_shared<JobEnergy>(run.watts, session.ranks)),
       record_{
           .command = std::move(command), .options = frozen(options), .ranks = session.ranks.size()},
@@ -57,7 +60,9 @@ Device& JobRun::open_device(const Workload& work) {
 }
 
 void JobRun::add_notes(const std::vector<std::string>& notes) {
-  record_.notes.insert(record_.notes.end(), notes.begin(), notes.end());
+  for (const std::string& note : notes) {
+    record_.notes.push_back(without_folders(note, inputs_.paths()));
+  }
 }
 
 void JobRun::amend_options(const OptionList& options) {
@@ -80,12 +85,12 @@ RunRecord JobRun::record() const {
   return record;
 }
 
-void JobRun::commit(const std::function<void(Json&)>& describe) {
+std::string JobRun::commit(const std::function<void(Json&)>& describe) {
   Json json;
   describe(json);
   monitor().check();
-  folder_->write_text("result.json", json_text(json));
-  folder_->commit();
+  folder_->commit(json);
+  return json["checksums"].dump();
 }
 
 }  // namespace voxphys

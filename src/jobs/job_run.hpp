@@ -1,6 +1,7 @@
 // What every solver's job does around its physics: threads, device, clock and output folder.
 #pragma once
 
+#include "core/file_log.hpp"
 #include "core/threads.hpp"
 #include "core/timer.hpp"
 #include "io/output_folder.hpp"
@@ -24,6 +25,8 @@ struct RunRecord {
   std::vector<std::pair<std::string, double>> stage_seconds;
   double seconds = 0;
   Facts facts = {};
+  /// Those of the files that were written, as JSON text. Empty without an output folder.
+  std::string checksums = {};
 };
 
 /// Adds the record's keys, which come last in a result.
@@ -61,13 +64,15 @@ class JobRun {
   template <class Result>
   void finish(Result& result) {
     result.record = record();
-    if (folder_) commit([&](Json& json) { to_json(json, result); });
+    if (folder_) result.record.checksums = commit([&](Json& json) { to_json(json, result); });
   }
 
  private:
-  void commit(const std::function<void(Json&)>& describe);
+  /// Returns the checksums.
+  std::string commit(const std::function<void(Json&)>& describe);
 
   Session& session_;
+  FileLog inputs_;
   Timer timer_;
   Timer stage_timer_;
   std::shared_ptr<JobEnergy> energy_;

@@ -70,10 +70,7 @@ void Checkpoint::save(const LoadStep& step, const LoadPath& path) const {
 }
 
 void Checkpoint::remove() const {
-  if (!ranks_.is_root()) return;
-  // This takes over and removes what a run left that was killed as it wrote.
-  const OutputFile partial(file_);
-  std::filesystem::remove(file_);
+  if (ranks_.is_root()) remove_own_file(file_, label_of(identity_));
 }
 
 }  // namespace voxphys

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/file_log.hpp"
 #include "core/threads.hpp"
 #include "core/timer.hpp"
 #include "image/slabs.hpp"
@@ -9,8 +10,9 @@
 #include "io/formats.hpp"
 #include "io/output_folder.hpp"
 #include "io/slice_folder.hpp"
+#include "jobs/case.hpp"
 #include "jobs/job_energy.hpp"
-#include "jobs/result_text.hpp"
+#include "jobs/private_paths.hpp"
 
 namespace voxphys {
 namespace {
@@ -48,6 +50,7 @@ void to_json(Json& json, const ScanSummary& summary) {
   json["notes"] = summary.info.notes;
   add_facts(json, summary.energy);
   add_provenance(json, summary.command, summary.options, summary.seconds);
+  if (!summary.checksums.empty()) json["checksums"] = Json::parse(summary.checksums);
 }
 
 ScanSummary run_scan_job(const std::string& command, const OptionList& options,
@@ -58,16 +61,19 @@ ScanSummary run_scan_job(const std::string& command, const OptionList& options,
   JobEnergy energy(run.watts, session.ranks);
   const ThreadScope threads(thread_count(run, session.ranks));
   if (!session.ranks.is_root()) return {};
+  const FileLog inputs(input_paths(options));
   std::optional<OutputFolder> folder;
   if (run.out) folder.emplace(*run.out, run.overwrite);
   ScanSummary summary = work();
+  for (std::string& note : summary.info.notes) note = without_folders(note, inputs.paths());
   summary.command = command;
   summary.options = frozen(options);
   summary.energy = energy.facts();
   summary.seconds = timer.seconds();
   if (folder) {
-    folder->write_text("result.json", json_text(summary));
-    folder->commit();
+    Json json = summary;
+    folder->commit(json);
+    summary.checksums = json["checksums"].dump();
   }
   return summary;
 }

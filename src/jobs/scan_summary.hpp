@@ -20,6 +20,8 @@ struct ScanSummary {
   OptionList options = {};
   double seconds = 0;
   Facts energy = {};
+  /// That of result.json, as JSON text. Empty without an output folder.
+  std::string checksums = {};
 
   void add(const Segmentation& segmentation) {
     threshold = segmentation.threshold;
@@ -35,7 +37,7 @@ ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const std::function<ScanSummary()>& work);
 
 /// Refuses a file that cannot be written, one of the inputs, or without `overwrite` any that
-/// exists.
+/// exists. OutputFile refuses the inputs that only show while the scan is read.
 void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs,
                   bool overwrite);
 

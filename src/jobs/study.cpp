@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/timer.hpp"
+#include "core/version.hpp"
 #include "io/output_folder.hpp"
+#include "io/stored_result.hpp"
+#include "jobs/private_paths.hpp"
 #include "jobs/result_text.hpp"
 #include "jobs/study_ledger.hpp"
 #include "jobs/study_table.hpp"
@@ -36,13 +39,20 @@ Json success(const Json& result, bool reused) {
   return {{"status", "done"}, {"reused", reused}, {"result", found}};
 }
 
-/// What becomes of a row by a step, which may fail.
-Json outcome_of(const std::function<Json()>& step) {
-  const auto failure = [](const char* reason, int code) {
-    return Json{{"status", "failed"}, {"reason", reason}, {"exit_code", code}};
+/// What becomes of a row by a step, which may fail. The whole `message` is for the terminal, and
+/// the `reason`, without folders, for the table.
+Json outcome_of(const Path& out, const std::function<Json(const FileLog&)>& step) {
+  const FileLog log;
+  const auto failure = [&](const char* message, int code) {
+    std::vector<Path> paths = log.paths();
+    paths.push_back(out);
+    return Json{{"status", "failed"},
+                {"reason", without_folders(message, paths)},
+                {"exit_code", code},
+                {"message", message}};
   };
   try {
-    return step();
+    return step(log);
   } catch (const Interrupted&) {
     throw;
   } catch (const Error& error) {
@@ -54,9 +64,9 @@ Json outcome_of(const std::function<Json()>& step) {
   }
 }
 
-/// A task has the `scan`, and may have its own `out` and `overwrite`.
+/// A task has the `scan`, and in a study with a folder what Ledger::begin() adds.
 Json run_task(const Case& study, const Json& task, Session& session) {
-  return outcome_of([&] {
+  return outcome_of(task.value("out", ""), [&](const FileLog& log) {
     Case one{study.command, study.settings};
     if (task.contains("out")) {
       one.settings["out"] = task["out"].get<std::string>();
@@ -65,9 +75,43 @@ Json run_task(const Case& study, const Json& task, Session& session) {
     LoneRank alone(session.ranks);
     Session own{session.monitor, alone};
     Json result;
-    one.job(task["scan"]).run(own, result);
+    const Job job = one.job(task["scan"]);
+    const std::vector<std::string> inputs = input_paths(job.options);
+    job.run(own, result);
+    if (task.contains("out")) Ledger::end(task, inputs, log);
     return success(result, false);
   });
+}
+
+/// The paths that the options name, for all scans.
+std::vector<std::string> inputs_of(const Case& study) {
+  std::vector<std::string> inputs;
+  for (const std::string& scan : study.scans) {
+    std::ranges::move(input_paths(study.job(scan).options), std::back_inserter(inputs));
+  }
+  return inputs;
+}
+
+/// Refuses two scans for which {name} would stand for the same.
+void require_distinct_names(const Case& study) {
+  const OptionList unfilled = frozen(study.job("{name}").options);
+  const auto by_name = std::ranges::find_if(unfilled, [&](const Option& option) {
+    OptionValue value = option.get();
+    bool has_name = false;
+    change_texts(value, [&](auto& text) { has_name |= text.find("{name}") != text.npos; });
+    return has_name && option.names_input() && !option.positional;
+  });
+  if (by_name == unfilled.end()) return;
+  std::map<std::string, std::string> scans;
+  for (const std::string& scan : study.scans) {
+    const auto& [name, first] = *scans.emplace(name_of(scan), scan).first;
+    std::error_code absent;
+    if (first == scan || std::filesystem::equivalent(first, scan, absent)) continue;
+    throw InputError(
+        "{} and {} are both named {}, so {} would give them the same file. Rename one, or run "
+        "them in separate studies",
+        first, scan, name, by_name->flag());
+  }
 }
 
 /// Each rank gets a task from the first, runs it and answers. A null task is none, and without a
@@ -93,8 +137,9 @@ std::vector<Json> run_round(const Case& study, const std::vector<Json>& tasks, S
 class Study {
  public:
   Study(const Case& wanted, Session& session) : case_(wanted), session_(session) {
-    for (const std::string& scan : case_.scans)
-      rows_.push_back({{"scan", scan}, {"status", "waiting"}});
+    for (const std::string& scan : case_.scans) {
+      rows_.push_back({{"scan", last_name(scan)}, {"status", "waiting"}});
+    }
     if (const auto out = case_.settings.find("out"); out != case_.settings.end()) {
       const auto overwrite = case_.settings.find("overwrite");
       open(std::get<std::string>(out->second),
@@ -110,47 +155,72 @@ class Study {
       while (!waiting_.empty()) {
         run_next();
         // Writing a long table takes a small share of the time, however quick the scans are.
-        if (since_published_.seconds() > 10 * publishing_seconds_) publish();
+        if (folder_ && since_published_.seconds() > 10 * publishing_seconds_) publish();
       }
     } catch (const Interrupted&) {
       publish();
       throw;
     }
     run_round(case_, {}, session_);
-    publish();
-    return result();
+    return publish();
   }
 
  private:
   void open(const Path& out, bool overwrite) {
     out_ = out;
-    const Json earlier = stored_result(out);
-    const bool continues = earlier.contains("scans");
-    folder_.emplace(out, overwrite || continues);
+    const Json stored = stored_result(out);
+    const Json earlier = stored_rows(out, stored);
+    folder_.emplace(out, overwrite || stored.contains("scans"),
+                    std::vector<std::string>{kStudyTable});
     folder_->file(kStudyTable);
     ledger_.emplace(case_, out, overwrite, session_.monitor);
     std::map<std::string, std::size_t> by_folder;
     for (std::size_t row = 0; row < rows_.size(); ++row) {
+      session_.monitor.step("checking", 1.0 * row / rows_.size());
       const std::string name = ledger_->enter(case_.scans[row]);
       rows_[row]["folder"] = name;
       if (const auto [first, is_new] = by_folder.emplace(name, row); !is_new)
         twins_[row] = first->second;
     }
-    for (const Json& row : continues && !overwrite ? earlier["scans"] : Json::array()) {
-      if (!row.contains("result") || by_folder.contains(row.value("folder", ""))) continue;
-      refuse(out,
-             "holds a study that has {} too. Name it again, or give --overwrite to drop its row",
-             row.value("scan", ""));
+    for (const Json& row : earlier) {
+      if (row.contains("result") && !by_folder.contains(row["folder"])) check_drop(row, overwrite);
     }
+    reuse_results();
+  }
+
+  /// For a row of the earlier table that has numbers, and no scan in this run.
+  void check_drop(const Json& row, bool overwrite) const {
+    const std::string name = last_name(row["scan"]);
+    // Behind a link that leads nowhere, the ledger cannot tell that it is the same scan.
+    for (const std::string& scan : case_.scans) {
+      if (last_name(scan) != name || !first_unreachable({scan})) continue;
+      refuse(scan, "cannot be read, so the study is left as it is. Bring it back, or leave it out");
+    }
+    if (overwrite) return;
+    refuse(out_,
+           "holds a study that has {} too, with its result in {}. Name it again, or give "
+           "--overwrite to drop its row",
+           name, row["folder"].get<std::string>());
+  }
+
+  void reuse_results() {
+    std::int64_t foreign = 0;
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      session_.monitor.step("checking", 1.0 * row / rows_.size());
-      rows_[row].update(outcome_of([&] {
+      const Path folder = out_ / rows_[row]["folder"].get<std::string>();
+      rows_[row].update(outcome_of(folder, [&](const FileLog& /*log*/) {
         const Json kept = ledger_->current_result(case_.scans[row]);
-        return kept.is_null() ? Json::object() : success(kept, true);
+        if (kept.is_null()) return Json::object();
+        if (kept["version"] != std::string(version())) ++foreign;
+        return success(kept, true);
       }));
+      rows_[row].erase("message");
     }
     if (const std::int64_t kept = count("done"); kept > 0) {
       session_.monitor.note(fmt::format("{} of {} scans are done already.", kept, rows_.size()));
+    }
+    if (foreign > 0) {
+      session_.monitor.note(fmt::format(
+          "{} are from another version of voxphys. To redo one, remove its folder.", foreign));
     }
   }
 
@@ -166,29 +236,26 @@ class Study {
       const std::size_t row = waiting_.front();
       const std::string& scan = case_.scans[row];
       session_.monitor.check();
-      session_.monitor.note(fmt::format("[{}/{}] {}", row + 1, rows_.size(), scan));
       Json& task = tasks[rows.size()] = {{"scan", scan}};
       rows.push_back(row);
-      if (!ledger_) continue;
-      const Path folder = ledger_->begin(scan);
-      task["out"] = folder.string();
-      task["overwrite"] = !stored_result(folder).is_null();
+      if (ledger_) ledger_->begin(scan, task);
+      session_.monitor.note(fmt::format("[{}/{}] {}{}", row + 1, rows_.size(), scan,
+                                        ledger_ ? " -> " + task.value("out", "") : ""));
     }
-    const std::vector<Json> outcomes = run_round(case_, tasks, session_);
+    std::vector<Json> outcomes = run_round(case_, tasks, session_);
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      rows_[rows[i]].update(outcomes[i]);
-      if (outcomes[i].contains("reason")) {
-        session_.monitor.note("Failed: " + outcomes[i]["reason"].get<std::string>());
-      } else if (ledger_) {
-        ledger_->end(case_.scans[rows[i]]);
+      if (outcomes[i].contains("message")) {
+        session_.monitor.note("Failed: " + outcomes[i]["message"].get<std::string>());
+        outcomes[i].erase("message");
       }
+      rows_[rows[i]].update(outcomes[i]);
     }
   }
 
   Json result() {
     for (const auto& [row, first] : twins_) {
       rows_[row] = rows_[first];
-      rows_[row]["scan"] = case_.scans[row];
+      rows_[row]["scan"] = last_name(case_.scans[row]);
     }
     Json json{{"scans", rows_}, {"done", count("done")}, {"failed", count("failed")}};
     json["files"] = folder_ ? Json::array({kStudyTable}) : Json::array();
@@ -197,23 +264,29 @@ class Study {
     // As they were given, before a scan's name went into them.
     for (const auto& [name, value] : case_.settings) {
       if (const auto* text = std::get_if<std::string>(&value);
-          text != nullptr && find_option(first.options, name)->names_input()) {
-        json["options"][name] = *text;
+          text != nullptr && find_option(first.options, name)->names_input() &&
+          text->find("{name}") != std::string::npos) {
+        json["options"][name] = last_name(*text);
       }
     }
-    json["options"][repeatable_input(first.options)->name] = case_.scans;
+    Json& names = json["options"][repeatable_input(first.options)->name] = Json::array();
+    for (const std::string& scan : case_.scans) {
+      names.push_back(last_name(scan));
+      if (folder_ && is_folder_of(json["options"]["out"], scan)) json["options"]["out"] = ".";
+    }
     return json;
   }
 
-  void publish() {
-    if (!folder_) return;
+  /// Returns the result so far.
+  Json publish() {
+    Json json = result();
+    if (!folder_) return json;
     since_published_.lap();
-    const Json json = result();
     folder_->write_text(kStudyTable, study_table(json["scans"]));
-    folder_->write_text("result.json", json_text(json));
-    folder_->commit();
+    folder_->commit(json);
     folder_.emplace(out_, true);
     publishing_seconds_ = since_published_.lap();
+    return json;
   }
 
   const Case& case_;
@@ -238,7 +311,12 @@ void run_case(const Case& wanted, Session& session, Json& result) {
   const Job first = wanted.job(wanted.scans.empty() ? "" : wanted.scans.front());
   if (wanted.scans.size() < 2) {
     first.run(session, result);
-  } else if (session.ranks.is_root()) {
+    return;
+  }
+  require_distinct_names(wanted);
+  // No scan's run may replace what another is to read.
+  const FileLog inputs(inputs_of(wanted));
+  if (session.ranks.is_root()) {
     result = Study(wanted, session).run();
   } else {
     while (!run_round(wanted, {}, session).empty()) session.monitor.check();

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/spreadsheet.hpp"
+#include "io/stored_result.hpp"
 #include "jobs/result_text.hpp"
 
 namespace voxphys {
@@ -82,6 +83,25 @@ std::string study_table(const Json& rows) {
     for (const auto& [key, value] : rows[row]["result"].items()) columns.add(row, key, value);
   }
   return columns.csv();
+}
+
+Json stored_rows(const Path& folder, const Json& result) {
+  if (!result.contains("scans")) return Json::array();
+  const Json& rows = result["scans"];
+  const auto is_sound = [](const Json& row) {
+    return row.is_object() && row.value("scan", Json()).is_string() &&
+           row.value("folder", Json()).is_string() && row.value("status", Json()).is_string() &&
+           row.value("reason", Json("")).is_string();
+  };
+  if (!rows.is_array() || !std::ranges::all_of(rows, is_sound))
+    refuse_changed(folder / kResultFile);
+  const Path table = folder / kStudyTable;
+  Monitor silent;
+  if (!result.contains("checksums") && std::filesystem::exists(table) &&
+      Checksum().add_file(table, silent).text() != Checksum().add_text(study_table(rows)).text()) {
+    refuse_changed(table);
+  }
+  return rows;
 }
 
 }  // namespace voxphys

@@ -149,7 +149,7 @@ def test_scans_may_be_added_and_moved_but_not_left_out(study, lab, monkeypatch):
     assert stiffnesses() == [70, 20, 10, 20]
     assert [row["folder"] for row in table()] == ["a-2", "b", "a", "b"]
     assert written().items() > before.items()
-    assert "other/a.mha too" in study("a.mha", "b.mha", code=2).stderr
+    assert "a.mha too, with its result in a-2" in study("a.mha", "b.mha", code=2).stderr
 
 
 def test_other_results_and_files_are_left_alone(study, lab):
@@ -182,7 +182,7 @@ def test_from_a_case_file_with_a_mask_for_each_scan(voxphys, lab):
     result = voxphys("run", "case.toml")
     assert stiffnesses() == [10, 10, 20]
     assert result["options"]["scan"] == ["a.mha", "b.mha", "c.mha"]
-    assert result["options"]["mask"] == "masks/{name}.mha"
+    assert result["options"]["mask"] == "{name}.mha"
     assert (lab / "out" / "c" / "report.html").exists()
 
 

@@ -1,13 +1,15 @@
 #include "io/output_folder.hpp"
 
-#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
 #include <csignal>
 #include <fstream>
 #include <map>
+#include <nlohmann/json.hpp>
 
+#include "core/file_log.hpp"
+#include "core/threads.hpp"
 #include "io/file.hpp"
 #include "scratch_folder.hpp"
 
@@ -16,11 +18,12 @@ namespace {
 
 using Contents = std::map<std::string, std::string>;
 
-Contents result_with(Contents files) {
-  std::vector<std::string> names;
-  for (const auto& [name, text] : files) names.push_back('"' + name + '"');
-  files["result.json"] = fmt::format(R"({{"files": [{}]}})", fmt::join(names, ","));
-  return files;
+nlohmann::ordered_json plain_result() {
+  return {{"seconds", 1},
+          {"command", "bone"},
+          {"version", "0"},
+          {"format_version", 1},
+          {"options", {}}};
 }
 
 class OutputFolderTest : public testing::Test {
@@ -29,24 +32,28 @@ class OutputFolderTest : public testing::Test {
     for (const auto& [name, text] : files) folder.write_text(name, text);
   }
 
-  void write(const Contents& files) const {
-    OutputFolder folder(path_, true);
+  static void write(const Contents& files, const Path& path) {
+    OutputFolder folder(path, true);
     stage(folder, files);
-    folder.commit();
+    auto result = plain_result();
+    folder.commit(result);
   }
+
+  void write(const Contents& files) const { write(files, path_); }
 
   Contents contents() const {
     Contents found;
     for (const auto& entry : std::filesystem::directory_iterator(path_)) {
       found[entry.path().filename()] = entry.is_directory() ? "" : InputFile(entry).head(1000);
     }
+    EXPECT_EQ(found.erase("result.json"), 1);
     return found;
   }
 
   const ScratchFolder scratch_;
   const Path path_ = scratch_ / "study/results";
-  const Contents earlier_ = result_with({{"a", "old"}, {"b", "old"}});
-  const Contents later_ = result_with({{"b", "new"}, {"c", "new"}});
+  const Contents earlier_ = {{"a", "old"}, {"b", "old"}};
+  const Contents later_ = {{"b", "new"}, {"c", "new"}};
 };
 
 TEST_F(OutputFolderTest, AnAbandonedRunLeavesNothing) {
@@ -61,7 +68,7 @@ TEST_F(OutputFolderTest, ReplacesOnlyItsOwnFilesAndOnlyWhenAsked) {
   write(earlier_);
   std::ofstream(path_ / "mine") << "kept";
   EXPECT_THROW(OutputFolder(path_, false), InputError);
-  EXPECT_THROW(write(result_with({{"mine", "lost"}})), InputError);
+  EXPECT_THROW(write(Contents{{"mine", "lost"}}), InputError);
   write(later_);
   Contents wanted = later_;
   wanted["mine"] = "kept";
@@ -69,8 +76,11 @@ TEST_F(OutputFolderTest, ReplacesOnlyItsOwnFilesAndOnlyWhenAsked) {
 }
 
 TEST_F(OutputFolderTest, RemovesNothingOutsideItself) {
-  write(Contents{{"result.json", R"({"files": ["../outside", 3]})"}});
+  create_directories(path_);
   std::ofstream(path_ / "../outside") << "kept";
+  auto result = plain_result();
+  result["files"] = {"../outside", 3};
+  std::ofstream(path_ / "result.json") << result;
   write(later_);
   EXPECT_TRUE(exists(path_ / "../outside"));
 }
@@ -97,11 +107,31 @@ TEST_F(OutputFolderTest, AKillWhileStagingHarmsNoEarlierResult) {
 
 TEST_F(OutputFolderTest, TheNextRunCompletesACommitThatWasCutShort) {
   write(earlier_);
-  create_directory(path_ / ".voxphys-committed");
-  for (const auto& [name, text] : later_)
-    std::ofstream(path_ / ".voxphys-committed" / name) << text;
+  write(later_, path_ / ".voxphys-committed");
   EXPECT_THROW(OutputFolder(path_, false), InputError);
   EXPECT_EQ(contents(), later_);
+}
+
+TEST_F(OutputFolderTest, KeepsAFileThatIsEditedDuringTheWork) {
+  write(earlier_);
+  OutputFolder folder(path_, true);
+  stage(folder, later_);
+  std::ofstream(path_ / "a") << "OLD";
+  auto result = plain_result();
+  EXPECT_THROW(folder.commit(result), InputError);
+  EXPECT_EQ(InputFile(path_ / "a").head(9), "OLD");
+}
+
+TEST_F(OutputFolderTest, KeepsAFileThatAnyThreadHasRead) {
+  write(earlier_);
+  const FileLog log;
+  const ThreadScope threads(4);
+  constexpr int kLinks = 200;
+  for (int i = 0; i < kLinks; ++i) create_symlink(path_ / "a", scratch_ / std::to_string(i));
+  parallel_for(kLinks, [&](std::int64_t i) { const InputFile file(scratch_ / std::to_string(i)); });
+  EXPECT_EQ(log.paths().size(), kLinks);
+  EXPECT_THROW(write(later_), InputError);
+  EXPECT_EQ(contents(), earlier_);
 }
 
 TEST_F(OutputFolderTest, AFullDiskShowsBeforeTheWork) {
