@@ -9,8 +9,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[1]
-# Without this machine's energy sensors, two runs give the same result.
-os.environ["VOXPHYS_SYSFS"] = os.devnull
 
 
 class Program:

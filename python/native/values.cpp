@@ -77,9 +77,13 @@ PinnedVolume::PinnedVolume(nb::handle volume) {
   std::reverse_copy(buffer_.shape, buffer_.shape + 3, info.geometry.shape.begin());
   std::reverse_copy(buffer_.strides, buffer_.strides + 3, view.strides.begin());
   if (const nb::object place = volume.attr("placement"); !place.is_none()) {
-    set_placement(name, info, nb::cast<Vector3>(place.attr("origin_mm")),
-                  nb::cast<std::array<Vector3, 3>>(place.attr("axes")));
-    set_voxel_size(info, nb::cast<Vector3>(place.attr("voxel_size_mm")), std::nullopt);
+    if (!place.attr("origin_mm").is_none()) {
+      set_placement(name, info, nb::cast<Vector3>(place.attr("origin_mm")),
+                    nb::cast<std::array<Vector3, 3>>(place.attr("axes")));
+    }
+    const bool has_unit = nb::cast<bool>(place.attr("has_unit"));
+    set_voxel_size(info, nb::cast<Vector3>(place.attr("voxel_size_mm")),
+                   has_unit ? std::optional(1.0) : std::nullopt);
   }
   held_.emplace(name, std::move(info), view);
 }

@@ -62,6 +62,13 @@ class Call:
             else:
                 self.settings[name] = plain(name, value)
 
+    def _anchor_inputs(self) -> None:
+        """Lets a later run find the same files from any working folder."""
+        for name, value in self.settings.items():
+            reads = self.command.options[name].reads and isinstance(value, bytes)
+            if reads and not os.path.isabs(value) and os.path.exists(value):
+                self.settings[name] = os.path.join(os.getcwdb(), value)
+
     def __getstate__(self) -> dict[str, object]:
         """A result that returns from another process does not bring its scans along."""
         return {**vars(self), "scans": dict.fromkeys(self.scans)}
@@ -104,6 +111,7 @@ class Call:
             raise InputError("`progress` must be a function of a stage and a fraction")
         volumes = self._volumes()
         settings = {**self.settings, **(changes or {})}
+        self._anchor_inputs()
         settings = {name: value for name, value in settings.items() if value is not None}
         settings.update(zip(self.scans, (volume.name for volume in volumes), strict=True))
         scans = study or []

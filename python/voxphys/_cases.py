@@ -44,9 +44,9 @@ def study(
     if call.scans:
         raise InputError(f"a study reads only files, so `{next(iter(call.scans))}` must be a path")
     result = StudyResult(call, call.run(progress=progress, study=paths))
-    for row in result.scans:
+    for path, row in zip(paths, result.scans, strict=True):
         if "reason" in row:
-            warnings.warn(f"{row['scan']} failed: {row['reason']}", stacklevel=2)
+            warnings.warn(f"{os.fsdecode(path)} failed: {row['reason']}", stacklevel=2)
     return result
 
 

@@ -52,7 +52,7 @@ def _hint(option: Option) -> str:
 def _help(option: Option) -> str:
     text = option.help
     if option.takes_scan:
-        text += ". An array [z, y, x] or a SimpleITK image will do"
+        text += ". An array [z, y, x] or an image of SimpleITK or nibabel will do"
     elif option.choices:
         text += f". Choices: {', '.join(option.choices)}"
     elif option.placeholder and not (option.reads or option.writes):

@@ -19,6 +19,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
+# What these measure of the machine differs from run to run, whatever the inputs.
+_MEASURING_COMMANDS = {"bench", "model"}
+_MEASURED_KEYS = {"energy_J"}
+
+
 class _Fields(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         raise KeyError(f"{name!r} is not among {list(self)}. The keyword `fields` chooses them")
@@ -46,6 +51,7 @@ class Result:
     def __init__(self, call: Call, output: _core.Output) -> None:
         self._json = output["json"]
         vars(self).update(self.to_dict())
+        self._out = os.fsdecode(call.settings["out"]) if "out" in call.settings else None
         self._call = call if output["has_fields"] or output["has_report"] else None
         self._fields: _Fields | None = None if output["has_fields"] else _Fields()
         self._report: str | None = None if output["has_report"] else ""
@@ -68,6 +74,8 @@ class Result:
         again = json.loads(output["json"])
         for key, value in self.to_dict().items():
             is_quantity = isinstance(value, float) and not key.islower()
+            if key in _MEASURED_KEYS or self.command in _MEASURING_COMMANDS:
+                continue
             if is_quantity and not math.isclose(value, again.get(key) or 0, rel_tol=1e-3):
                 raise changed_error("an input")
         self._keep(output)
@@ -117,12 +125,15 @@ class Result:
         if self._call is not None:
             self._repeat({"out": path, "overwrite": bool(overwrite)}, False, progress)
         elif getattr(self, "files", None):
-            raise InputError(f"this result's files are in {self.options['out']}. Copy that folder")
+            raise InputError(f"this result's files are in {self._out}. Copy that folder")
         else:
-            _core.save_json(path, bool(overwrite), self._json)
+            self._json = _core.save_json(path, bool(overwrite), self._json)
 
     def __repr__(self) -> str:
-        return _core.summary(self._json).decode(errors="replace").rstrip()
+        values = self.to_dict()
+        if self._out is not None:  # The result itself has only the folder's last name.
+            values["options"]["out"] = os.fsencode(self._out).decode(errors="replace")
+        return _core.summary(json.dumps(values).encode()).decode(errors="replace").rstrip()
 
     def _repr_html_(self) -> str | None:
         """The notebook view, in a frame that keeps the report's styles out of the notebook."""

@@ -1,7 +1,8 @@
-"""NumPy arrays and SimpleITK images as scans, and fields as images."""
+"""NumPy arrays and the images of SimpleITK and nibabel as scans, and fields as images."""
 
 from __future__ import annotations
 
+import os
 import sys
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,11 +14,15 @@ if TYPE_CHECKING:
 
 
 class Placement(NamedTuple):
-    """Where voxels lie, in the order x, y, z. `axes` holds the direction of each."""
+    """Where voxels lie, in the order x, y, z. `axes` holds the direction of each.
+
+    Without `has_unit`, millimetres are only the convention.
+    """
 
     voxel_size_mm: list[float]
-    origin_mm: list[float]
+    origin_mm: list[float] | None
     axes: list[list[float]]
+    has_unit: bool = False
 
 
 class Volume(NamedTuple):
@@ -46,6 +51,61 @@ def _view_of_image(name: str, image: Any) -> tuple[NDArray[Any], Placement]:
     return view, Placement(list(image.GetSpacing()), list(image.GetOrigin()), axes)
 
 
+def _nibabel_placement(name: str, image: Any) -> Placement:
+    """As the library places the same image when it reads it from a NIfTI file."""
+    import numpy as np
+
+    header = image.header
+    unit = header.get_xyzt_units()[0] if hasattr(header, "get_xyzt_units") else "unknown"
+    millimetres = {"meter": 1e3, "mm": 1.0, "micron": 1e-3}.get(unit)
+    scale = millimetres or 1.0
+    zooms = scale * np.abs(np.array(header.get_zooms()[:3], float))
+    # Where the header has no transform, nibabel makes one up.
+    is_stored = image.affine is None or np.allclose(image.affine, header.get_best_affine())
+    has_codes = hasattr(header, "get_sform")
+    if image.affine is None or (
+        has_codes and is_stored and header["sform_code"] == header["qform_code"] == 0
+    ):
+        return Placement(zooms.tolist(), None, [], millimetres is not None)
+    # nibabel's world runs to the right and the front, and voxphys's to the left and the back.
+    columns = (scale * np.diag([-1, -1, 1]) @ image.affine[:3]).T
+    steps = np.linalg.norm(columns[:3], axis=1)
+    if is_stored and not np.allclose(steps, zooms, rtol=0.01, atol=0):
+        raise InputError(
+            f"`{name}` has two voxel sizes: {zooms.tolist()} in its header and {steps.tolist()} in "
+            "its affine. Mend one, as with header.set_zooms()"
+        )
+    sizes = zooms if is_stored else steps
+    return Placement(
+        sizes.tolist(), columns[3].tolist(), columns[:3].tolist(), millimetres is not None
+    )
+
+
+def _is_from_nibabel(value: object) -> bool:
+    nibabel = sys.modules.get("nibabel")
+    return nibabel is not None and (
+        isinstance(value, nibabel.spatialimages.SpatialImage) or nibabel.is_proxy(value)
+    )
+
+
+def _view_of_nibabel(name: str, image: Any) -> tuple[NDArray[Any], Placement | None]:
+    """For an image or its `dataobj`, which nibabel indexes [x, y, z]."""
+    import numpy as np
+
+    nibabel = sys.modules["nibabel"]
+    data = getattr(image, "dataobj", image)
+    if nibabel.is_proxy(image):
+        # It has no affine, but knows the file that does.
+        path = getattr(image, "file_like", None)
+        image = nibabel.load(path) if isinstance(path, str | os.PathLike) else None
+    voxels = np.asanyarray(data)
+    if voxels.ndim < 3 or any(extent != 1 for extent in voxels.shape[3:]):
+        raise InputError(f"`{name}` must be a 3-D image, not of shape {voxels.shape}")
+    is_placed = image is not None and image.shape[:3] == voxels.shape[:3]
+    voxels = voxels[(..., *[0] * (voxels.ndim - 3))].T
+    return voxels, _nibabel_placement(name, image) if is_placed else None
+
+
 def _in_voxel_type(name: str, voxels: NDArray[Any]) -> NDArray[Any]:
     """The array itself if the library knows its type, or else a copy with the same values."""
     kind = voxels.dtype.kind
@@ -70,9 +130,12 @@ def volume_of(name: str, scan: Any) -> Volume:
     placement = None
     if _is_image(scan):
         scan, placement = _view_of_image(name, scan)
+    elif _is_from_nibabel(scan):
+        scan, placement = _view_of_nibabel(name, scan)
     elif not hasattr(scan, "__array__"):
         raise InputError(
-            f"`{name}` must be a path, an array or a SimpleITK image, not {type(scan).__name__}"
+            f"`{name}` must be a path, an array or an image of SimpleITK or nibabel, "
+            f"not {type(scan).__name__}"
         )
     if hasattr(scan, "mask") and np.ma.is_masked(scan):
         raise InputError(f"`{name}` has masked voxels. Give them a value, as with .filled(0)")

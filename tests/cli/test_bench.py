@@ -73,7 +73,8 @@ def test_heat_on_each_device(voxphys, tmp_path):
     assert {"heat_time.png", "heat_energy.png"} <= set(result["files"])
 
 
-def test_energy_is_measured_or_estimated_or_absent(voxphys, tmp_path):
+def test_energy_is_measured_or_estimated_or_absent(voxphys, tmp_path, monkeypatch):
+    monkeypatch.setenv("VOXPHYS_SYSFS", os.devnull)
     scan = scans.save(tmp_path / "a.mha", np.ones((30, 30, 30), "uint8"))
     heat = ["bench", "heat", "--size", 100, "--quick", "--device", "cpu"]
     assert "energy_J" not in voxphys("info", scan)

@@ -76,7 +76,7 @@ def test_the_options_of_a_result_repeat_it(voxphys, case, words):
     first = voxphys(*words, cwd=folder)
     case(toml(first["options"]))
     second = voxphys("run", "case.toml", cwd=folder)
-    for key in first.keys() - {"seconds", "stage_seconds"}:
+    for key in first.keys() - {"seconds", "stage_seconds", "energy_J"}:
         assert second[key] == first[key]
 
 

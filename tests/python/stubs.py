@@ -34,8 +34,12 @@ class _Array(Protocol):
 class _Image(Protocol):
     def GetSpacing(self) -> Any: ...
 
+class _NibabelImage(Protocol):
+    @property
+    def dataobj(self) -> Any: ...
+
 Path: TypeAlias = str | os.PathLike[str]
-Scan: TypeAlias = Path | _Array | _Image
+Scan: TypeAlias = Path | _Array | _Image | _NibabelImage
 Numbers: TypeAlias = float | Sequence[float] | _Array
 """
 

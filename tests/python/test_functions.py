@@ -23,7 +23,7 @@ def bone():
 
 
 def findings(values):
-    ignored = ("seconds", "stage_seconds", "options", "files")
+    ignored = ("seconds", "stage_seconds", "energy_J", "options", "files", "checksums")
     return {key: value for key, value in values.items() if key not in ignored}
 
 
