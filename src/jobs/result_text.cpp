@@ -66,7 +66,7 @@ constexpr auto kWords = std::to_array<Spelling>({{"youngs", "Young's"},
 constexpr auto kBookkeeping = std::to_array<std::string_view>(
     {"command", "version", "format_version", "options", "history", "curve", "stage_seconds",
      "seconds", "device", "ranks", "threads", "precision", "notes", "files", "energy_J",
-     "energy_is_estimate", "energy_sources"});
+     "energy_is_estimate", "energy_sources", "checksums"});
 
 std::string number_text(double number, int digits) {
   const double size = std::abs(number);
