@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/array.hpp"
+#include "core/file_log.hpp"
 #include "core/memory.hpp"
 #include "core/shared_library.hpp"
 #include "core/threads.hpp"
@@ -31,6 +32,7 @@ Function* plugin_function(const char* name) {
 Path target_of(const Path& path) {
   const InputFile readable(path);
   if (access(path.c_str(), W_OK) != 0) refuse(path, "cannot be written ({})", std::strerror(errno));
+  note_update(path);
   return is_symlink(path) ? canonical(path) : path;
 }
 
