@@ -7,8 +7,8 @@
 #include "core/units.hpp"
 #include "image/mask_surface.hpp"
 #include "image/tube_tips.hpp"
-#include "io/file.hpp"
 #include "io/stl.hpp"
+#include "io/stored_result.hpp"
 #include "report/mesh_view.hpp"
 
 namespace voxphys {
@@ -97,11 +97,9 @@ std::string opening_list(const VesselModel& model, const VesselOptions& options)
 
 [[noreturn]] void ask_for_inlet(const VesselModel& model, const std::string& list,
                                 const std::optional<std::string>& out, JobRun& run) {
-  const Path path = Path(out.value_or("")) / "numbered_openings.png";
+  Path path = Path(out.value_or("")) / "numbered_openings.png";
   if (run.folder() != nullptr) {
-    OutputFile file(path);
-    file.write_text(encode_png(draw_openings(model.vessel, false)));
-    file.commit();
+    path = write_under_free_name(path, encode_png(draw_openings(model.vessel, false)));
   }
   // A failure ends all ranks, so none may fail before the picture is written.
   run.ranks().reduced(0);
