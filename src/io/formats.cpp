@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/file_log.hpp"
 #include "core/text.hpp"
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
@@ -67,6 +68,7 @@ std::unique_ptr<VolumeSource> open_folder(const Path& folder, const SliceOptions
   for (const Path& file : files) {
     std::error_code broken_link;
     if (is_picture_name(file) || !is_regular_file(file, broken_link)) continue;
+    const FileLog::Scope unlogged(nullptr);  // A glance does not make a file an input.
     if (is_dicom(file, InputFile(file).head(kHeadBytes))) dicom.push_back(file);
   }
   // Either kind may have a few of the other beside it: previews, or a report.
