@@ -6,6 +6,15 @@
 #include "core/text.hpp"
 
 namespace voxphys {
+namespace {
+
+/// A file may spell 1.0 as 1.
+bool is_same_number(const OptionValue& given, const OptionValue& initial) {
+  const auto* whole = std::get_if<std::int64_t>(&given);
+  return given == initial || (whole != nullptr && OptionValue(1.0 * *whole) == initial);
+}
+
+}  // namespace
 
 Job Case::job(const std::string& scan) const {
   static constexpr std::string_view kPlaceholder = "{name}";
@@ -18,12 +27,17 @@ Job Case::job(const std::string& scan) const {
       path.replace(at, kPlaceholder.size(), name);
     }
   };
+  // A result and a report list every default, also those that do not apply to their run.
+  const bool is_record = std::ranges::all_of(job.options, [&](const Option& option) {
+    return !option.knows_given || settings.contains(option.name);
+  }) && settings.contains("device");
   for (const Option& option : job.options) {
     if (&option == repeated) {
       option.assign(scan);
     } else if (const auto given = settings.find(option.name); given != settings.end()) {
       OptionValue value = given->second;
       if (repeated != nullptr && option.names_input()) change_texts(value, fill_in);
+      if (is_record && option.knows_given && is_same_number(value, option.get())) continue;
       option.assign(std::move(value));
     }
   }

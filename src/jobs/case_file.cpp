@@ -74,6 +74,13 @@ OptionValue value_of(const toml::node& node, Option::Kind kind) {
   return {};
 }
 
+/// The result of an earlier version lacks the options that came later, which are all unset.
+bool is_unset(const OptionValue& value) {
+  return value == OptionValue() || value == OptionValue(false) ||
+         value == OptionValue(std::vector<double>()) ||
+         value == OptionValue(std::vector<std::string>());
+}
+
 /// For a file that names no command: the one whose result's options these are, or else the first
 /// that takes the most of them.
 const Command& infer_command(const Entries& entries) {
@@ -84,9 +91,9 @@ const Command& infer_command(const Entries& entries) {
     for (const Option& option : command.new_job().options) {
       const bool is_given = entries.contains(lower_case(option.name));
       fit.first += is_given ? 1 : 0;
-      fit.second &= is_given || std::holds_alternative<std::monostate>(option.get());
+      fit.second &= is_given || is_unset(option.get());
     }
-    fit.second &= fit.first > 0;
+    fit.second &= entries.contains("overwrite");
     if (best != nullptr && fit <= best_fit) continue;
     best = &command;
     best_fit = fit;

@@ -134,7 +134,9 @@ Option option(const char* name, std::optional<T>& member, const Meaning& meaning
 template <class T>
 Option option(const char* name, Defaulted<T>& member, const Meaning& meaning,
               std::string_view help) {
-  return view_of<T>(name, member, meaning, help, [&member] { return OptionValue(*member); });
+  Option made = view_of<T>(name, member, meaning, help, [&member] { return OptionValue(*member); });
+  made.knows_given = true;
+  return made;
 }
 
 // The templates are compiled once, here, and not in each command.

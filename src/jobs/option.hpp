@@ -120,6 +120,8 @@ struct Option {
   /// The heading under which help lists it.
   std::string group = {};
   Range range = {};
+  /// The member is a Defaulted number, so giving its default differs from leaving it out.
+  bool knows_given = false;
 
   std::string flag() const;
   bool names_input() const { return meaning.role != Role::kSetting && !names_output(); }
