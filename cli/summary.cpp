@@ -13,11 +13,10 @@ namespace {
 using Cells = std::vector<std::vector<std::string>>;
 
 /// Keys that say little beside another, and that key.
-constexpr std::array<std::pair<const char*, const char*>, 6> kImplied{{
+constexpr std::array<std::pair<const char*, const char*>, 5> kImplied{{
     {"axis", "test"},
     {"strain_energy_N_mm", "axis"},
     {"failure_factor", "axis"},
-    {"pieces", "elements"},
     {"dropped_pieces", "dropped_voxels"},
     {"estimated_error", "iterations"},
 }};
@@ -25,6 +24,7 @@ constexpr std::array<std::pair<const char*, const char*>, 6> kImplied{{
 bool is_shown(const Json& result, const std::string& key, const Json& value) {
   // In a test's result, null marks the keys that another kind of test fills.
   if (value.is_null() ? result.contains("test") : value.empty()) return false;
+  if (key == "trimmed_slices" && value == 0) return false;
   if (key == "precision" && result.contains("gflops")) return true;
   return !is_bookkeeping(key) && std::ranges::none_of(kImplied, [&](const auto& pair) {
     return key == pair.first && result.contains(pair.second);
@@ -70,6 +70,15 @@ Json without_spreads(Json value) {
   return value;
 }
 
+/// What follows a value on its line.
+std::string remark_on(const Json& result, const std::string& key) {
+  if (key == "test" && result.contains("axis")) return ", along " + value_text(result["axis"]);
+  if (key == "pieces" && result.contains("elements") && result[key] > 1) {
+    return " separate bones, tested together";
+  }
+  return "";
+}
+
 /// The findings, then the tables, then from `elements` on the model.
 std::string findings(const Json& result) {
   std::array<Cells, 2> lines;
@@ -84,10 +93,8 @@ std::string findings(const Json& result) {
                             aligned(narrow(cells), "  "));
       continue;
     }
-    const bool has_axis = key == "test" && result.contains("axis");
     lines[on_model ? 1 : 0].push_back(
-        {fmt::format("{:<22}", label),
-         quantity_text(key, value) + (has_axis ? ", along " + value_text(result["axis"]) : "")});
+        {fmt::format("{:<22}", label), quantity_text(key, value) + remark_on(result, key)});
   }
   std::string text = aligned(lines[0], "") + tables;
   if (!lines[1].empty()) text += "\n" + aligned(lines[1], "");

@@ -76,6 +76,7 @@ Box keep_main_pieces(Mask& mask) {
 EndCaps add_end_caps(Mask& bone, const Mask& seat, const Box& box, const CapShape& shape) {
   const int axis = shape.axis;
   EndCaps caps{Mask(bone.shape()), axis, (box.low[axis] + box.high[axis]) / 2};
+  caps.seat_slices = box.extent(axis);
   caps.cut_voxels = bone.count();
   keep_slices(bone, axis, box.low[axis] - shape.overhang + 1, box.high[axis] + shape.overhang - 1);
   caps.cut_voxels -= bone.count();

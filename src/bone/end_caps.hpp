@@ -29,6 +29,8 @@ struct EndCaps {
   std::array<std::int64_t, 2> contacts{};
   /// Bone that reached the caps' outer faces, where the platens would have held it.
   std::int64_t cut_voxels = 0;
+  /// The slices of the seat, which are those of the model without the caps' plates.
+  std::int64_t seat_slices = 0;
 
   int end_of(const Index3& voxel) const { return voxel[axis] < middle ? 0 : 1; }
 };

@@ -1,26 +1,53 @@
 #include "jobs/bone.hpp"
 
 #include <cmath>
+#include <numeric>
 
+#include "bone/end_caps.hpp"
+#include "bone/partial_ends.hpp"
 #include "grid/transport.hpp"
+#include "jobs/bone_presets.hpp"
 #include "jobs/bone_report.hpp"
 
 namespace voxphys {
 namespace {
 
+/// Bone fails at well under a tenth, so a greater strain was meant as a percentage.
+constexpr Range kCriticalStrains{.low = 0,
+                                 .high = 0.1,
+                                 .excludes_low = true,
+                                 .excludes_high = true,
+                                 .hint = "It is a fraction, such as 0.007 for 0.7%"};
+constexpr Range kCriticalVolumes{.low = 0,
+                                 .high = 1,
+                                 .excludes_low = true,
+                                 .excludes_high = true,
+                                 .hint = "It is a fraction, such as 0.02 for 2%"};
+
+/// In mm2. End caps may stand out of a mask, so its empty slices do not count.
+double section_of(const ScanModel& scan, int axis) {
+  const Box& box = scan.model.box;
+  const int a = (axis + 1) % 3;
+  const int b = (axis + 2) % 3;
+  const double face = scan.model.voxel_size[a] * scan.model.voxel_size[b];
+  if (!scan.mask) return face * box.extent(a) * box.extent(b);
+  std::vector<double> areas = slice_areas(*scan.mask, box, axis);
+  std::erase(areas, 0.0);
+  return face * std::reduce(areas.begin(), areas.end()) / areas.size();
+}
+
 /// `energy` is u'Ku at an amplitude of 1. Its error is of second order, unlike that of a reaction.
 Response response_of(double energy, const Loading& loading, const LoadingOptions& options,
-                     const Model& model) {
+                     const ScanModel& scan) {
   const double travel = loading.mechanics.travel;
   Response response{.stiffness = energy / (travel * travel), .amplitude = loading.amplitude};
   if (const auto given = options.force ? options.force : options.moment) {
     response.amplitude = *given / (response.stiffness * travel);
   }
   response.load = response.stiffness * travel * std::abs(response.amplitude);
-  response.apparent_modulus = energy;
-  for (int axis = 0; axis < 3; ++axis) {
-    response.apparent_modulus /= model.voxel_size[axis] * model.box.extent(axis);
-  }
+  const double height = scan.model.voxel_size[loading.axis] * scan.model.box.extent(loading.axis);
+  response.section = section_of(scan, loading.axis);
+  response.apparent_modulus = energy / (response.section * height);
   return response;
 }
 
@@ -39,32 +66,42 @@ void add_supports(BoneResult& result, Analysis& analysis, const Loading& loading
     result.loads = name(loading.loads, deflections(analysis, loading.loads));
 }
 
-void check_criterion(const BoneOptions& options) {
-  if (options.critical_strain <= 0 || options.critical_strain >= 1 ||
-      options.critical_volume <= 0 || options.critical_volume >= 1) {
-    throw InputError("--critical-strain and --critical-volume are fractions between 0 and 1");
-  }
+/// Gives the result its failure load: Pistoia's or, in compression, the one that a preset defines.
+void add_strength(BoneResult& result, double pistoia_factor, const ScanModel& scan) {
+  result.failure_factor = result.pistoia_factor = pistoia_factor;
+  if (!result.response) return;
+  Response& response = *result.response;
+  response.failure_load = pistoia_factor * response.load;
+  const auto strain = scan.preset ? find_preset(*scan.preset).crawford_strain : std::nullopt;
+  constexpr std::array kCompressions{Test::kFreeTop, Test::kAxial, Test::kUniaxial,
+                                     Test::kConfined};
+  if (!strain || response.amplitude < 0 || std::ranges::count(kCompressions, result.test) == 0)
+    return;
+  const double height = scan.recipe.caps->seat_slices * result.voxel_size[result.axis];
+  response.pistoia_load =
+      std::exchange(response.failure_load, *strain * response.stiffness * height);
+  result.failure_factor = response.failure_load / response.load;
 }
 
 }  // namespace
 
 OptionList describe(BoneOptions& options) {
   return describe(options.model) + describe(options.loading) +
-         grouped(
-             "Failure",
-             {
-                 option("critical_strain", options.critical_strain, quantity("STRAIN", "1"),
-                        "The bone fails when the critical volume exceeds this effective strain"),
-                 option("critical_volume", options.critical_volume, quantity("FRACTION", "1"),
-                        "That volume, as a share of the bone"),
-             }) +
+         grouped("Failure",
+                 {
+                     option("critical_strain", options.critical_strain, quantity("STRAIN", "1"),
+                            "The bone fails when the critical volume exceeds this effective strain")
+                         .within(kCriticalStrains),
+                     option("critical_volume", options.critical_volume, quantity("FRACTION", "1"),
+                            "That volume, as a share of the bone")
+                         .within(kCriticalVolumes),
+                 }) +
          describe(options.fields) + describe(options.solver) + describe(options.run);
 }
 
 BoneResult bone(const BoneOptions& options, Session& session) {
   BoneOptions given = options;
   JobRun run("bone", describe(given), options.run, session);
-  check_criterion(options);
   Accuracy accuracy = accuracy_of(options.solver);
   accuracy.displacements =
       (run.gives_fields() && options.fields.wants("displacement")) || !options.loading.load.empty();
@@ -84,14 +121,12 @@ BoneResult bone(const BoneOptions& options, Session& session) {
                     .history = convergence.history,
                     .precision = analysis->precision()};
   if (loading.mechanics.travel != 0) {
-    result.response = response_of(convergence.energy, loading, options.loading, model);
+    result.response = response_of(convergence.energy, loading, options.loading, scan);
   }
   const double factor = result.response ? result.response->amplitude : 1;
   result.strain_energy = convergence.energy * factor * factor / 2;
-  result.failure_factor = options.critical_strain / std::abs(factor) /
-                          analysis->strain_exceeded_by(options.critical_volume);
-  if (result.response)
-    result.response->failure_load = result.failure_factor * result.response->load;
+  const double strain = std::abs(factor) * analysis->strain_exceeded_by(options.critical_volume);
+  add_strength(result, options.critical_strain / strain, scan);
   add_supports(result, *analysis, loading);
   if (scan.regions) {
     const bool has_ends = loading.mechanics.platens && loading.test != Test::kSymmetricShear;

@@ -25,8 +25,12 @@ struct Response {
   double failure_load = 0;
   /// The strain, or the angle in radians.
   double amplitude = 0;
-  /// In MPa, over the box around the kept bone. Not for a rotation.
+  /// In MPa, over the section. Not for a rotation.
   double apparent_modulus = 0;
+  /// In mm2: the mean of the mask's or, without one, that of the box around the kept bone.
+  double section = 0;
+  /// Pistoia's load, where a preset defines the failure load in another way.
+  std::optional<double> pistoia_load = {};
 };
 
 struct BoneResult {
@@ -41,6 +45,8 @@ struct BoneResult {
   double strain_energy = 0;
   /// The factor on the load at which the bone fails.
   double failure_factor = 0;
+  /// The same by Pistoia's criterion. It differs only if the response has a `pistoia_load`.
+  double pistoia_factor = 0;
   /// The text of each support with its reaction, and of each load with its mean displacement.
   std::vector<std::pair<std::string, Vector3>> supports, loads;
   std::vector<LabelResult> labels;

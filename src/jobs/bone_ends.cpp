@@ -49,19 +49,14 @@ Vector3 direction_of(const EndOptions& options, int axis) {
 }
 
 void check_caps(const EndOptions& options) {
-  const EndOptions defaults;
-  if (!options.end_caps &&
-      (options.cap_thickness != defaults.cap_thickness || options.cap_depth != defaults.cap_depth ||
-       options.cap_modulus != defaults.cap_modulus || !options.cap_labels.empty())) {
+  if (!options.end_caps && (options.cap_thickness.given() || options.cap_depth.given() ||
+                            options.cap_modulus.given() || !options.cap_labels.empty())) {
     throw InputError(
         "--cap-thickness, --cap-depth, --cap-modulus and --cap-labels need --end-caps");
   }
-  if (options.cap_depth < 0 || options.cap_thickness <= options.cap_depth) {
-    throw InputError("--cap-depth ({} mm) must lie from 0 up to --cap-thickness ({} mm)",
-                     options.cap_depth, options.cap_thickness);
-  }
-  if (!(options.cap_modulus > 1e-30 && options.cap_modulus < 1e30)) {
-    throw InputError("--cap-modulus must be a positive modulus, not {}", options.cap_modulus);
+  if (options.cap_thickness <= options.cap_depth) {
+    throw InputError("--cap-depth ({} mm) must be less than --cap-thickness ({} mm)",
+                     *options.cap_depth, *options.cap_thickness);
   }
 }
 
@@ -70,6 +65,7 @@ void move_to_grid(ScanModel& scan, const Geometry& grid, JobRun& run) {
     return source ? resliced(source, scan.geometry, grid, run.ranks().machine_size()) : nullptr;
   };
   scan.model.bone = transferred(scan.model.bone, scan.geometry, grid);
+  if (scan.mask) scan.mask = std::make_shared<Mask>(transferred(*scan.mask, scan.geometry, grid));
   const bool are_one = scan.regions == scan.recipe.values;
   scan.recipe.values = moved(scan.recipe.values);
   scan.regions = are_one ? scan.recipe.values : moved(scan.regions);
@@ -99,7 +95,7 @@ CapShape cap_shape(const EndOptions& options, int axis, const Box& seat, double 
     throw InputError(
         "caps that are {} mm thick and reach {} mm in are too large for a bone of {:.4g} mm. Give "
         "a smaller --cap-thickness and --cap-depth",
-        options.cap_thickness, options.cap_depth, height);
+        *options.cap_thickness, *options.cap_depth, height);
   }
   return {axis, std::llround(depth), std::max<std::int64_t>(std::llround(overhang), 1)};
 }
@@ -176,8 +172,10 @@ OptionList describe(EndOptions& options) {
       option("cap_thickness", options.cap_thickness, quantity("MM", "mm"),
              "The caps' greatest thickness"),
       option("cap_depth", options.cap_depth, quantity("MM", "mm"),
-             "How far they reach in, past the bone's tips"),
-      option("cap_modulus", options.cap_modulus, quantity("MPA", "MPa"), "Their Young's modulus"),
+             "How far they reach in, past the bone's tips")
+          .within(kNotNegative),
+      option("cap_modulus", options.cap_modulus, quantity("MPA", "MPa"), "Their Young's modulus")
+          .within(kModulusRange),
       option("cap_labels", options.cap_labels, "L,...",
              "They rest on these labels, such as a vertebra's body; by default on all bone"),
   };

@@ -8,9 +8,9 @@ namespace voxphys {
 struct EndOptions {
   std::vector<double> load_direction;
   bool end_caps = false;
-  double cap_thickness = 10;
-  double cap_depth = 6;
-  double cap_modulus = 2500;
+  Defaulted<double> cap_thickness = by_default(10.0);
+  Defaulted<double> cap_depth = by_default(6.0);
+  Defaulted<double> cap_modulus = by_default(2500.0);
   std::vector<double> cap_labels;
 };
 

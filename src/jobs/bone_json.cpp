@@ -25,7 +25,9 @@ void add_response(Json& json, const BoneResult& result) {
     json["stiffness_N_per_mm"] = response.stiffness;
     json["force_N"] = response.load;
     json["failure_load_N"] = response.failure_load;
+    if (response.pistoia_load) json["pistoia_load_N"] = *response.pistoia_load;
     json["apparent_modulus_MPa"] = response.apparent_modulus;
+    json["section_mm2"] = response.section;
     json["strain"] = response.amplitude;
   }
 }

@@ -5,11 +5,14 @@
 
 #include "bone/given_load.hpp"
 #include "jobs/bone_presets.hpp"
+#include "jobs/bone_surroundings.hpp"
 
 namespace voxphys {
 namespace {
 
 constexpr double kDegree = std::numbers::pi / 180;
+/// No small-strain model holds beyond this, so a greater strain was meant as a percentage.
+constexpr double kGreatestStrain = 0.2;
 
 /// An option that the test would ignore is a mistake.
 void check(const LoadingOptions& options, Test test) {
@@ -36,8 +39,9 @@ void check(const LoadingOptions& options, Test test) {
   if ((options.force && options.strain.given()) || (options.moment && options.angle.given())) {
     throw InputError("give either the load or the deformation, not both");
   }
-  if (options.strain == 0 || std::abs(options.strain) >= 1) {
-    throw InputError("--strain is a fraction between -1 and 1 and not 0, such as 0.01 for 1%");
+  if (options.strain == 0 || std::abs(options.strain) > kGreatestStrain) {
+    throw InputError("--strain is a fraction from -{0} to {0} and not 0, such as 0.01 for 1%",
+                     kGreatestStrain);
   }
   if (options.angle == 0 || options.force == 0.0 || options.moment == 0.0) {
     throw InputError("--angle, --force and --moment must not be 0");
@@ -60,8 +64,10 @@ Loading custom_loading(const LoadingOptions& options, ScanModel& scan, Monitor& 
   conditions.loads = loading.loads;
   loading.mechanics.load = load_case(conditions);
   // A file's own elements all count, even those that hang by a corner.
-  loading.specimen = keep_supported(scan.model, conditions, options.keep,
-                                    scan.conditions ? Contact::kCorner : Contact::kFace);
+  loading.specimen = keep_supported(
+      scan.model, conditions, options.keep == Keep::kSpanning ? Keep::kSpanning : Keep::kLargest,
+      scan.conditions ? Contact::kCorner : Contact::kFace);
+  require_little_dropped(loading.specimen, options.keep, "support or load");
   require_load_path(scan.model, conditions, loading.mechanics.load);
   if (!options.support.empty() || !options.load.empty()) return loading;
   if (const auto found = find_compression(scan.model, conditions, loading.mechanics.load)) {
@@ -83,7 +89,20 @@ LoadingOptions with_preset(LoadingOptions options, const Preset& preset, bool is
   return options;
 }
 
-Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const ShaftEnd& shaft) {
+void add_height(const Specimen& specimen, int axis, double side, JobRun& run) {
+  const double height = side * specimen.box.extent(axis);
+  const auto [bottom, top] = specimen.trimmed_slices;
+  run.facts().push_back({"/height_mm", height});
+  run.facts().push_back({"/trimmed_slices", bottom + top});
+  if (bottom + top == 0) return;
+  run.add_notes({fmt::format(
+      "Partial slices were trimmed, {} at the bottom and {} at the top. The height tested is "
+      "{:.4g} mm.",
+      bottom, top, height)});
+}
+
+Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const ShaftEnd& shaft,
+                         JobRun& run) {
   Model& model = scan.model;
   const int axis = static_cast<int>(options.axis);
   const double depth = std::ceil(options.uneven_ends.value_or(0) / model.voxel_size[axis] - 1e-6);
@@ -92,9 +111,14 @@ Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const S
       kDegree * options.direction.value_or(options.test == Test::kBending ? 90 : 0),
       static_cast<std::int64_t>(std::min<double>(depth, INT32_MAX)),
       shaft ? shaft(scan.geometry) : nullptr};
-  const Specimen specimen = keep_load_path(model.bone, axis, options.keep, setup.end_depth);
+  const EndRule rule{axis, options.keep, setup.end_depth,
+                     setup.end_depth == 0 && !scan.recipe.caps};
+  const std::optional<Mask> stiff =
+      rule.needs_full_slices ? find_stiff(scan, run.monitor()) : std::nullopt;
+  const Specimen specimen =
+      keep_load_path(model.bone, rule, surroundings_of(scan, stiff, run.monitor()));
   model.box = specimen.box;
-  if (setup.end_depth == 0 && !scan.recipe.caps) require_flat_ends(model.bone, model.box, axis);
+  add_height(specimen, axis, model.voxel_size[axis], run);
   return {options.test, axis, specimen, mechanical_test(model, setup),
           is_rotation(options.test) ? kDegree * options.angle : *options.strain};
 }
@@ -113,8 +137,9 @@ Option axis_option(Axis& axis) {
 }
 
 Option keep_option(Keep& keep) {
-  return choice("keep", keep, {"spanning", "largest"},
-                "Test every piece that carries load, or accept dropping large ones");
+  return choice("keep", keep, {"spanning", "largest", "loaded"},
+                "Every piece that carries load, if that drops at most 5% of the bone; only the "
+                "largest; or the former, however much it drops");
 }
 
 OptionList describe(LoadingOptions& options) {
@@ -150,8 +175,9 @@ Loading prepare_loading(const LoadingOptions& given, ScanModel& scan, JobRun& ru
       options.test == Test::kSidewaysFall ? find_shaft_end(options.ends, axis, scan, run) : nullptr;
   const std::int64_t cut_voxels = prepare_ends(options.ends, axis, scan, run);
   Loading loading = is_custom ? custom_loading(options, scan, run.monitor())
-                              : standard_loading(options, scan, shaft);
+                              : standard_loading(options, scan, shaft, run);
   loading.specimen.dropped_voxels += cut_voxels;
+  run.facts().push_back({"/pieces", loading.specimen.pieces});
   run.end_stage("pieces");
   return loading;
 }

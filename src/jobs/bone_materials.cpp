@@ -15,12 +15,16 @@
 namespace voxphys {
 namespace {
 
+/// In MPa. An image with a greater modulus is in Pa, even if it has a rigid part.
+constexpr double kGreatestImageModulus = 1e9;
+
 /// Opens the scan, and the regions on its grid.
 std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanOptions& preparation,
                                         ScanModel& found, JobRun& run) {
   auto scan = calibrated(open_scan(preparation, run.monitor()), options.law, run.monitor());
   found.geometry = scan->info().geometry;
   found.model.voxel_size = *found.geometry.voxel_size;
+  if (preparation.mask) found.mask = scan->info().region;
   run.add_notes(scan->info().notes);
   if (options.regions) {
     found.regions = open_labels(*options.regions, preparation, found.geometry,
@@ -38,19 +42,29 @@ std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanO
 }
 
 /// Marks the voxels above the cutoff, or those that are not 0, that are above --threshold too.
+/// If the recipe has a modulus for the scan's values, it gets their limit of soft fill.
 void mark_bone(VolumeSource& scan, std::optional<double> cutoff, const ScanOptions& options,
                ScanModel& found, Monitor& monitor, const SlabVisitor& check = {}) {
   const VolumeInfo& info = scan.info();
   Mask& bone = found.model.bone = Mask(info.geometry.shape);
+  const ModulusOf& modulus_of = found.recipe.modulus_of;
+  ModulusCensus census;
   for_each_slab(scan, monitor, "reading", [&](std::int64_t z, std::span<const std::byte> slab) {
     if (check) check(z, slab);
     mark_voxels(info, z, slab, cutoff, bone);
+    if (modulus_of) census.add(info, z, slab, bone, modulus_of);
     return true;
   });
+  float& fill_limit = found.recipe.fill_limit = census.fill_limit();
   if (options.threshold) {
     const Segmentation above = segment(scan, options, monitor);
     intersect(bone, above.bone);
     found.threshold = above.threshold;
+    // The threshold may have taken the fill away.
+    if (fill_limit > 0 &&
+        stiff_voxels(scan, bone, modulus_of, fill_limit, monitor).count() == bone.count()) {
+      fill_limit = 0;
+    }
   }
   found.volume_fraction =
       1.0 * bone.count() / (info.region ? info.region->count() : info.geometry.voxels());
@@ -96,13 +110,14 @@ void read_moduli(const ModelOptions& options, ScanModel& found, JobRun& run) {
   const auto check = [&](std::int64_t /*z*/, std::span<const std::byte> slab) {
     values.add(scan.info().type, slab);
     if (values.nans > 0) throw InputError("the modulus image holds a NaN");
-    if (values.min < 0 || values.max > 1e30) {
-      throw InputError("the modulus image holds {} modulus, {}",
+    if (values.min < 0 || values.max > kGreatestImageModulus) {
+      throw InputError("the modulus image holds {} modulus, {}. Its values must be in MPa",
                        values.min < 0 ? "a negative" : "an impossible",
                        values.min < 0 ? values.min : values.max);
     }
     return true;
   };
+  found.recipe.modulus_of = [](float modulus) { return modulus; };
   mark_bone(scan, std::nullopt, options.scan, found, run.monitor(), check);
   found.recipe.convert = [](Array<float> moduli) { return CellProperties{std::move(moduli)}; };
   run.facts().push_back({"/material/largest_modulus_MPa", values.max});
@@ -112,6 +127,7 @@ void read_densities(const ModelOptions& options, ScanModel& found, JobRun& run) 
   VolumeSource& scan = *(found.recipe.values = open_grey(options, found, run));
   const double largest = measure_volume(scan, run.monitor()).max;
   const DensityLaw law = law_for(options.law, scan.info(), largest, run.facts());
+  found.recipe.modulus_of = [law](float value) { return static_cast<float>(law(value)); };
   mark_bone(scan, options.law.homminga.empty() ? law.cutoff() : 0, options.scan, found,
             run.monitor());
   found.recipe.convert = [law](Array<float> values) {
@@ -146,13 +162,16 @@ void use_table(const MaterialTable& table, const std::vector<double>& labels, Sc
                          material_index(found.model.materials, row.elasticity));
     found.recipe.is_orthotropic = found.recipe.is_orthotropic || row.is_orthotropic;
   }
-  found.recipe.convert = [labels, entries,
+  // The cells of end caps have any value here, and get their material later.
+  const auto entry_of = [labels, entries](float value) {
+    return entries[std::lower_bound(labels.begin(), labels.end() - 1, value) - labels.begin()];
+  };
+  found.recipe.modulus_of = [entry_of](float value) { return entry_of(value).first; };
+  found.recipe.convert = [entry_of,
                           has_kinds = found.model.materials.size() > 1](Array<float> values) {
     Array<std::uint16_t> kinds(has_kinds ? values.size() : 0);
     parallel_each(std::ssize(values), [&](std::int64_t cell) {
-      // The cells of end caps have any value here, and get their material later.
-      const auto place = std::lower_bound(labels.begin(), labels.end() - 1, values[cell]);
-      const auto& [modulus, kind] = entries[place - labels.begin()];
+      const auto [modulus, kind] = entry_of(values[cell]);
       values[cell] = modulus;
       if (has_kinds) kinds[cell] = kind;
     });
@@ -189,6 +208,14 @@ void read_labelled(const ModelOptions& options, ScanModel& found, JobRun& run) {
            listed(missing));
   }
   use_table(table, labels, found, run.facts());
+  // An implant that is excluded does not make the foam or bone around it count as fill.
+  const bool excludes_own = is_grey || !options.regions;
+  ModulusCensus census;
+  for (const double label : labels) {
+    if (excludes_own && std::ranges::count(options.exclude_labels, label) > 0) continue;
+    census.add(found.recipe.modulus_of(static_cast<float>(label)), 1);
+  }
+  found.recipe.fill_limit = census.fill_limit();
   if (!found.regions && labels.size() > 1) found.regions = scan;
 }
 

@@ -31,9 +31,6 @@ void check_material(const ModelOptions& options) {
   if (given.size() > 1) {
     throw InputError("give the material in one way, not by {}", fmt::join(given, " and "));
   }
-  if (options.modulus && *options.modulus <= 0) {
-    throw InputError("--modulus must be positive, not {}", *options.modulus);
-  }
   if (options.materials && options.poisson.given()) {
     throw InputError("--poisson does not go with --materials, whose table has the ratios");
   }
@@ -84,7 +81,8 @@ OptionList describe(ModelOptions& options) {
   const OptionList list =
       describe(options.scan) +
       OptionList{
-          option("modulus", options.modulus, quantity("MPA", "MPa"), "Young's modulus of all bone"),
+          option("modulus", options.modulus, quantity("MPA", "MPa"), "Young's modulus of all bone")
+              .within(kModulusRange),
           option("modulus_image", options.modulus_image, "", "The voxel values are moduli in MPa"),
           option("poisson", options.poisson, "RATIO", "Poisson's ratio"),
           option("materials", options.materials, input_file(), "A table by label, in CSV or TOML"),
@@ -103,12 +101,16 @@ OptionList describe(ModelOptions& options) {
 ScanModel read_model(const ModelOptions& options, JobRun& run) {
   if (is_n88model(options.scan.scan)) return read_n88model(options, run);
   check_material(options);
-  ScanModel found{.preset = options.preset};
+  ScanModel found{.preset = options.preset, .preparation = options.scan};
   const ModelOptions resolved = with_preset(options, run.facts());
   check_law(resolved.law);
   read_bone(resolved, found, run);
   if (options.preset) {
     note_other_voxel_size(find_preset(*options.preset), found.model.voxel_size, run);
+  }
+  if (found.recipe.fill_limit > 0) {
+    run.add_notes({fmt::format("Voxels below {:.3g} MPa are soft fill, which does not fail.",
+                               found.recipe.fill_limit)});
   }
   require_labels(found, options.exclude_labels, "--exclude-labels", run.monitor());
   found.recipe.excluded_labels = options.exclude_labels;
@@ -125,11 +127,16 @@ void follow_recipe(ScanModel& scan, Monitor& monitor) {
     CellProperties cells = recipe.values
                                ? recipe.convert(read_cells(grid, *recipe.values, monitor))
                                : CellProperties{Array<float>(count, static_cast<float>(modulus))};
-    if (recipe.caps || !recipe.excluded_labels.empty()) cells.excluded.assign(count, 0);
+    if (recipe.excludes_cells()) cells.excluded.assign(count, 0);
     if (!recipe.excluded_labels.empty()) {
       const Array<float> labels = read_cells(grid, *regions, monitor);
       parallel_each(std::ssize(labels), [&](std::int64_t cell) {
         cells.excluded[cell] = std::ranges::count(recipe.excluded_labels, labels[cell]) > 0 ? 1 : 0;
+      });
+    }
+    if (recipe.fill_limit > 0) {
+      parallel_each(std::ssize(cells.moduli), [&](std::int64_t cell) {
+        if (cells.moduli[cell] < recipe.fill_limit) cells.excluded[cell] = 1;
       });
     }
     if (recipe.caps) add_caps(recipe, grid, cells);

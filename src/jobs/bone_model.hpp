@@ -2,12 +2,20 @@
 #pragma once
 
 #include "bone/conditions.hpp"
+#include "bone/soft_fill.hpp"
 #include "jobs/bone_law.hpp"
 #include "jobs/job_run.hpp"
 
 namespace voxphys {
 
 struct EndCaps;
+
+/// In MPa. Diamond has 1.2e6, so a greater modulus was meant in Pa or kPa.
+constexpr Range kModulusRange{
+    .low = 0,
+    .high = 2e6,
+    .excludes_low = true,
+    .hint = "A modulus is positive and in MPa, unless its unit is written"};
 
 struct ModelOptions {
   ScanOptions scan;
@@ -37,6 +45,12 @@ struct CellRecipe {
   std::uint16_t cap_material = 0;
   /// A material is tied to the scan's axes.
   bool is_orthotropic = false;
+  /// The modulus alone that `convert` gives one value.
+  ModulusOf modulus_of;
+  /// In MPa. Softer cells are fill, such as marrow, which neither fails nor makes an end.
+  float fill_limit = 0;
+
+  bool excludes_cells() const { return caps || !excluded_labels.empty() || fill_limit > 0; }
 };
 
 struct ScanModel {
@@ -51,6 +65,10 @@ struct ScanModel {
   std::optional<Conditions> conditions;
   CellRecipe recipe = {};
   std::optional<std::string> preset = {};
+  /// The voxels of --mask, on the same grid. May be null.
+  std::shared_ptr<const Mask> mask = {};
+  /// How the scan was prepared. Empty for a finished model.
+  std::optional<ScanOptions> preparation = {};
 };
 
 ScanModel read_model(const ModelOptions& options, JobRun& run);

@@ -17,6 +17,9 @@ struct Preset {
   bool end_caps = false;
   /// In mm, if the modulus was fitted at one.
   std::optional<double> voxel_size = {};
+  /// If the source defines strength after Crawford et al., Bone 33:744 (2003): the factor on the
+  /// stiffness in compression times the bone's height.
+  std::optional<double> crawford_strain = {};
 };
 
 std::vector<std::string> preset_names();

@@ -43,9 +43,10 @@ Figure histogram(const Miniature& field, const BoneOptions& options, const BoneR
     caption += fmt::format(", of which {:.2g}% lie beyond the axis", field.percent_beyond());
   }
   caption += fmt::format(
-      ". The bone counts as failed when {:g}% of it exceeds {:g}%: at {:.4g} times this load.",
-      100 * options.critical_volume, 100 * options.critical_strain, result.failure_factor);
-  const double exceeded = 100 * options.critical_strain / result.failure_factor;
+      ". By Pistoia's criterion the bone fails when {:g}% of it exceeds {:g}%: at {:.4g} times "
+      "this load.",
+      100 * options.critical_volume, 100 * options.critical_strain, result.pistoia_factor);
+  const double exceeded = 100 * options.critical_strain / result.pistoia_factor;
   if (exceeded <= chart.series[0].x.back()) {
     chart.guides.push_back(
         {Guide::kAtX, exceeded, fmt::format("{:g}% above", 100 * options.critical_volume)});

@@ -2,6 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bone/filled_box.hpp"
+#include "bone/outline.hpp"
+#include "jobs/bone_loading.hpp"
+#include "jobs/bone_surroundings.hpp"
 #include "jobs/job_report.hpp"
 #include "report/radial.hpp"
 
@@ -22,14 +26,34 @@ void report(const HomogenizeResult& result, JobRun& run) {
   write_report(page, json, run);
 }
 
+/// Gives the model its box, and keeps the bone in it that carries load.
+void choose_specimen(HomogenizeResult& result, Keep keep, ScanModel& scan, JobRun& run) {
+  Model& model = scan.model;
+  const std::optional<Mask> stiff = find_stiff(scan, run.monitor());
+  const Box& box = model.box =
+      filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, run.monitor()));
+  const std::int64_t total = model.bone.count();
+  keep_box(model.bone, box);
+  result.volume_fraction =
+      model.bone.count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
+  result.specimen = keep_crossing(model.bone, box,
+                                  model.periodic ? Contact::kPeriodicFace : Contact::kFace, keep);
+  result.specimen.dropped_voxels = total - result.specimen.voxels;
+  for (int axis = 0; axis < 3; ++axis)
+    result.size[axis] = model.voxel_size[axis] * box.extent(axis);
+  if (same(box, {{}, model.bone.shape()})) return;
+  run.add_notes({fmt::format(
+      "The bone fills only x {}-{}, y {}-{}, z {}-{}, which was homogenised.", box.low[0],
+      box.high[0] - 1, box.low[1], box.high[1] - 1, box.low[2], box.high[2] - 1)});
+}
+
 }  // namespace
 
 OptionList describe(HomogenizeOptions& options) {
   return describe(options.model) +
          OptionList{
              option("periodic", options.periodic, "", "Periodic conditions, in place of FAIM's"),
-             choice("keep", options.keep, {"spanning", "largest"},
-                    "Keep every piece that joins two opposite faces, or only the largest"),
+             keep_option(options.keep),
          } +
          describe(options.solver) + describe(options.run);
 }
@@ -40,13 +64,9 @@ HomogenizeResult homogenize(const HomogenizeOptions& options, Session& session) 
   const Accuracy accuracy = accuracy_of(options.solver);
   ScanModel scan = read_model(options.model, run);
   Model& model = scan.model;
-  HomogenizeResult result{.periodic = options.periodic,
-                          .voxel_size = model.voxel_size,
-                          .volume_fraction = scan.volume_fraction};
-  result.specimen = keep_crossing(
-      model.bone, options.periodic ? Contact::kPeriodicFace : Contact::kFace, options.keep);
-  model.box = {{}, model.bone.shape()};
+  HomogenizeResult result{.periodic = options.periodic, .voxel_size = model.voxel_size};
   model.periodic = options.periodic;
+  choose_specimen(result, options.keep, scan, run);
   run.end_stage("pieces");
   result.matrix = homogenize(*start_analysis(model, options.solver, run, {.solves = 4}), accuracy);
   run.end_stage("solve");
@@ -68,9 +88,11 @@ void to_json(Json& json, const HomogenizeResult& result) {
   json["shear_moduli_MPa"] = constants ? Json(constants->shear_moduli) : Json();
   json["poisson_ratios"] = constants ? Json(constants->poisson_ratios) : Json();
   json["elements"] = result.specimen.voxels;
+  json["pieces"] = result.specimen.pieces;
   json["dropped_voxels"] = result.specimen.dropped_voxels;
   json["bone_volume_fraction"] = result.volume_fraction;
   json["voxel_size_mm"] = result.voxel_size;
+  json["size_mm"] = result.size;
   json["iterations"] = result.matrix.iterations;
   json["estimated_error"] = result.matrix.estimated_error;
   add_record(json, result.record);

@@ -22,6 +22,8 @@ struct HomogenizeResult {
   Orthotropy orthotropy{};
   Specimen specimen;
   Vector3 voxel_size{};
+  /// In mm: the sides of the box that was homogenised.
+  Vector3 size{};
   double volume_fraction = 0;
   RunRecord record;
 };

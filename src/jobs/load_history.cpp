@@ -36,13 +36,43 @@ void check(const LoadHistoryOptions& options) {
   if (options.target_sed <= 0) throw InputError("--target-sed must be positive");
 }
 
+/// The values of the cells that adapt to their load, which soft fill and excluded labels do not.
+Array<float> of_tissue(Array<float> values, const Array<std::uint8_t>& excluded) {
+  if (excluded.empty()) return values;
+  std::size_t kept = 0;
+  for (std::size_t cell = 0; cell < values.size(); ++cell) {
+    if (excluded[cell] == 0) values[kept++] = values[cell];
+  }
+  values.resize(kept);
+  return values;
+}
+
+/// The inverse of of_tissue(), with 0 in the other cells.
+Array<float> of_all_cells(Array<float> tissue, const Array<std::uint8_t>& excluded) {
+  if (excluded.empty()) return tissue;
+  Array<float> values(excluded.size(), 0);
+  std::size_t next = 0;
+  for (std::size_t cell = 0; cell < values.size(); ++cell) {
+    if (excluded[cell] == 0) values[cell] = tissue[next++];
+  }
+  return values;
+}
+
+Array<std::uint8_t> excluded_cells(const ScanModel& scan, const Analysis& analysis) {
+  if (!scan.recipe.excludes_cells()) return {};
+  Array<std::uint8_t> excluded = scan.model.properties(analysis.grid()).excluded;
+  if (analysis.ranks().reduced(1.0 * std::ranges::count(excluded, 0)) == 0) {
+    throw InputError("--exclude-labels leaves out every element");
+  }
+  return excluded;
+}
+
 void add_spread(LoadHistoryResult& result, const Array<float>& density, Communicator& ranks) {
-  std::array<double, 2> sums{};
-  for (const double value : density) sums = {sums[0] + value, sums[1] + value * value};
+  std::array<double, 3> sums{0, 0, 1.0 * density.size()};
+  for (const double value : density) sums = {sums[0] + value, sums[1] + value * value, sums[2]};
   ranks.reduce(sums, Reduction::kSum);
-  const double mean = result.mean_density = sums[0] / result.specimen.voxels;
-  result.density_deviation =
-      std::sqrt(std::max(0.0, sums[1] / result.specimen.voxels - mean * mean));
+  const double mean = result.mean_density = sums[0] / sums[2];
+  result.density_deviation = std::sqrt(std::max(0.0, sums[1] / sums[2] - mean * mean));
 }
 
 void report(const LoadHistoryResult& result, const Analysis& analysis, const Array<float>& density,
@@ -94,13 +124,14 @@ LoadHistoryResult load_history(const LoadHistoryOptions& options, Session& sessi
   const double count = 1.0 * options.cases.size();
   const auto analysis = start_analysis(scan.model, options.solver, run, {count, 4 * count});
   LoadHistoryResult result{.specimen = loading.specimen};
+  const Array<std::uint8_t> excluded = excluded_cells(scan, *analysis);
   std::vector<Array<float>> densities;
   for (const std::string& name : options.cases) {
     const Offer& offer = *std::ranges::find(kOffers, name, &Offer::name);
     const MechanicalTest test =
         mechanical_test(scan.model, {offer.test, loading.axis, offer.direction});
     const double load = analysis->solve(test.load, accuracy).energy / test.travel;
-    densities.push_back(analysis->field(kEnergyDensity, 1 / load));
+    densities.push_back(of_tissue(analysis->field(kEnergyDensity, 1 / load), excluded));
     result.cases.push_back({name, is_rotation(offer.test), 0});
   }
   run.end_stage("solve");
@@ -113,6 +144,7 @@ LoadHistoryResult load_history(const LoadHistoryOptions& options, Session& sessi
                   [&](auto cell) { combined[cell] += weights[i] * densities[i][cell]; });
   }
   add_spread(result, combined, run.ranks());
+  combined = of_all_cells(std::move(combined), excluded);
   run.end_stage("evaluate");
   write_fields({{"sed", Field::kScalar, [&](int /*component*/) { return combined; }}},
                options.field_format, analysis->grid(), scan.model.bone, scan.geometry, run);

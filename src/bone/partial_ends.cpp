@@ -1,0 +1,174 @@
+// A series is the logarithm of an area for each slice, from an end inwards. The end is partial
+// where the series rises by more than taper and the scatter of the specimen's middle explain. Bone
+// area shows ragged ends. The area of the convex hull hardly scatters, and shows shallow wedges.
+#include "bone/partial_ends.hpp"
+
+#include <cmath>
+
+#include "bone/outline.hpp"
+#include "core/threads.hpp"
+
+namespace voxphys {
+namespace {
+
+/// A slice with less than this share of the median is partial whatever lies behind it.
+constexpr double kLeastShare = 0.1;
+/// The rise that any end may have. Segmenting a flat HR-pQCT stack thins its last slice by 5%.
+constexpr double kLeastRise = 0.06;
+/// Taper may add this rise for each width of depth, as a cone of 26 degrees does, up to a limit.
+constexpr double kTaperPerWidth = 2;
+constexpr double kGreatestTaperedRise = 0.15;
+/// The multiple of the scatter that a tall specimen may rise by. It is doubled at a height of
+/// `kFewSlices`, since few slices tell the scatter poorly. Both are fitted to real cubes.
+constexpr double kScatters = 2.5;
+constexpr double kFewSlices = 20;
+/// Once an end is partial, its ramp is followed while it rises by this share of the limit.
+constexpr double kFollowedShare = 0.33;
+/// A rise counts only if the bone area has this share of it, which a stray strut has not. One that
+/// is deeper than a tenth of the height must begin with this share of its slope, unlike a shoulder.
+constexpr double kConfirmingShare = 0.5;
+
+using Series = std::vector<double>;
+
+Series logarithms(Series areas) {
+  const double least = std::max(1.0, kLeastShare / 2 * median_of(areas));
+  for (double& area : areas) area = std::log(std::max(area, least));
+  return areas;
+}
+
+/// The slices that no end is likely to reach into: all but a fifth on each side.
+std::array<std::int64_t, 2> middle_of(std::int64_t height) {
+  return {height / 5, height - height / 5};
+}
+
+/// For each distance in slices, the scatter to expect of a section with so few struts.
+Series strut_scatter(const Mask& mask, const Box& box, int axis, double area) {
+  const std::int64_t height = box.extent(axis);
+  const auto [begin, end] = middle_of(height);
+  Box middle = box;
+  middle.low[axis] += begin;
+  middle.high[axis] = box.low[axis] + end - 1;
+  const double changes = 1.0 * count_changes(mask, middle, axis) / middle.extent(axis);
+  const double width = std::sqrt(std::max(area, 1.0));
+  const double thickness = area / std::max(changes, 1.0);
+  Series scatter(std::max<std::int64_t>(height / 3, 1) + 1);
+  for (std::size_t lag = 0; lag < scatter.size(); ++lag) {
+    scatter[lag] = std::min(1.0 * lag, thickness) / width * std::min(1.0, changes / width);
+  }
+  return scatter;
+}
+
+/// For each distance in slices, the greatest rise of a full end. `slope` is a slice's thickness
+/// over the specimen's width.
+Series rise_limits(const Series& series, const Series& least_scatter, double slope) {
+  const auto [begin, end] = middle_of(std::ssize(series));
+  Series limits(least_scatter.size());
+  double scatter = 0;
+  for (std::int64_t lag = 1; lag < std::ssize(limits); ++lag) {
+    double sum = 0;
+    for (std::int64_t i = begin + lag; i < end; ++i) {
+      sum += (series[i] - series[i - lag]) * (series[i] - series[i - lag]);
+    }
+    scatter = std::max({scatter, least_scatter[lag], std::sqrt(sum / (end - begin - lag))});
+    limits[lag] = std::min(kGreatestTaperedRise, kLeastRise + kTaperPerWidth * slope * lag) +
+                  kScatters * (1 + kFewSlices / series.size()) * scatter;
+  }
+  return limits;
+}
+
+struct Profile {
+  Series series;
+  Series limits;
+};
+
+/// The number of partial slices at the start of a profile. `bone` is the series of bone area.
+std::int64_t partial_depth(const Profile& profile, const Series& bone) {
+  const Series& series = profile.series;
+  const std::int64_t height = std::ssize(series);
+  const std::int64_t tenth = (height + kHeightPerTrimmedSlice - 1) / kHeightPerTrimmedSlice;
+  const auto first_rise = [&](std::int64_t from, std::int64_t reach, double share) {
+    for (std::int64_t lag = 1; lag <= reach; ++lag) {
+      const double rise = series[from + lag] - series[from];
+      const bool is_ramp = lag <= tenth || (series[from + tenth] - series[from]) * lag >=
+                                               kConfirmingShare * rise * tenth;
+      if (rise > share * profile.limits[lag] && is_ramp &&
+          bone[from + lag] - bone[from] >= kConfirmingShare * rise) {
+        return std::min(lag, tenth);
+      }
+    }
+    return std::int64_t{0};
+  };
+  std::int64_t depth = 0;
+  while (depth < height / 2) {
+    const std::int64_t step = first_rise(depth, std::ssize(profile.limits) - 1, 1);
+    if (step == 0 && first_rise(depth, std::min(tenth, (depth + 1) / 2), kFollowedShare) == 0)
+      break;
+    depth += std::max<std::int64_t>(step, 1);
+  }
+  return depth;
+}
+
+Series hull_areas(const Mask& mask, const Box& box, int axis) {
+  const std::vector<Outline> outlines = slice_outlines(mask, box, axis);
+  Series areas(outlines.size());
+  parallel_for(std::ssize(areas), [&](std::int64_t i) { areas[i] = hull_area(outlines[i]); });
+  return areas;
+}
+
+/// Those of the bone's area, of its hull and of the region's hull.
+std::vector<Profile> profiles_of(const Mask& bone, const Series& areas, const Mask* region,
+                                 const Box& box, int axis, const Vector3& voxel_size) {
+  const auto length = [&](int along) { return voxel_size[along] * box.extent(along); };
+  const double slope =
+      voxel_size[axis] / std::sqrt(length(span_axis(axis)) * length(row_axis(axis)));
+  std::vector<Profile> profiles;
+  const auto add = [&](const Series& values, const Series& scatter) {
+    const Series series = logarithms(values);
+    profiles.push_back({series, rise_limits(series, scatter, slope)});
+  };
+  const Series scatter = strut_scatter(bone, box, axis, median_of(areas));
+  add(areas, scatter);
+  add(hull_areas(bone, box, axis), scatter);
+  if (region != nullptr) {
+    add(hull_areas(*region, box, axis),
+        strut_scatter(*region, box, axis, median_of(slice_areas(*region, box, axis))));
+  }
+  return profiles;
+}
+
+}  // namespace
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
+std::vector<double> slice_areas(const Mask& mask, const Box& box, int axis) {
+  const std::vector<std::int64_t> counts = count_slices(mask, axis);
+  return {counts.begin() + box.low[axis], counts.begin() + box.high[axis]};
+}
+
+Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, int axis,
+                         const Vector3& voxel_size) {
+  Series areas = slice_areas(bone, box, axis);
+  const double least = std::max(1.0, kLeastShare * median_of(areas));
+  // Two slices have no middle to be judged against.
+  std::vector<Profile> profiles;
+  if (areas.size() > 2) profiles = profiles_of(bone, areas, region, box, axis, voxel_size);
+  std::array<std::int64_t, 2> depths{};
+  for (std::int64_t& depth : depths) {
+    depth = std::ranges::find_if(areas, [&](double area) { return area >= least; }) - areas.begin();
+    for (const Profile& profile : profiles) {
+      depth = std::max(depth, partial_depth(profile, profiles.front().series));
+    }
+    std::ranges::reverse(areas);
+    for (Profile& profile : profiles) std::ranges::reverse(profile.series);
+  }
+  Box full = box;
+  full.low[axis] += depths[0];
+  full.high[axis] = std::max(full.low[axis], box.high[axis] - depths[1]);
+  return full;
+}
+
+}  // namespace voxphys

@@ -1,0 +1,22 @@
+// Tells a full end from one that was cut askew or raggedly. docs/bone.md gives the rule.
+#pragma once
+
+#include "image/components.hpp"
+
+namespace voxphys {
+
+/// Partial slices are trimmed if they make up no more than one part in so many of the height.
+constexpr std::int64_t kHeightPerTrimmedSlice = 10;
+
+/// The box without the partial slices at its two ends along `axis`. Its height there may be 0.
+/// `bone` has no voxel outside the box. `region` is the mask that outlined it, and may be null.
+Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, int axis,
+                         const Vector3& voxel_size);
+
+/// The middle one of the values.
+double median_of(std::vector<double> values);
+
+/// The number of set voxels in each of the box's slices.
+std::vector<double> slice_areas(const Mask& mask, const Box& box, int axis);
+
+}  // namespace voxphys
