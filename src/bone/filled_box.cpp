@@ -79,7 +79,7 @@ bool is_round(const Outline& outline, std::int64_t width) {
   const std::int64_t rows = std::ssize(outline);
   if (std::min(rows, width) < kLeastCoreWidth) return false;
   double area = 0;
-  for (const RowSpan& span : outline) area += span.empty() ? 0 : span.high - span.low;
+  for (const RowSpan& span : outline) area += span.length();
   const auto misses_corners = [&](const RowSpan& span) {
     return std::min<std::int64_t>(span.low, width - span.high) > width / kSidesPerCorner;
   };

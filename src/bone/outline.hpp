@@ -13,6 +13,7 @@ struct RowSpan {
   std::int32_t high = 0;
 
   bool empty() const { return high <= low; }
+  std::int32_t length() const { return empty() ? 0 : high - low; }
   void include(const RowSpan& other) {
     low = std::min(low, other.low);
     high = std::max(high, other.high);

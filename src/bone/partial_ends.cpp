@@ -27,6 +27,8 @@ constexpr double kFollowedShare = 0.33;
 /// A rise counts only if the bone area has this share of it, which a stray strut has not. One that
 /// is deeper than a tenth of the height must begin with this share of its slope, unlike a shoulder.
 constexpr double kConfirmingShare = 0.5;
+/// A rise ends where it has reached this share of its height. Taper may add the rest far behind.
+constexpr double kTopShare = 0.8;
 
 using Series = std::vector<double>;
 
@@ -91,10 +93,10 @@ std::int64_t partial_depth(const Profile& profile, const Series& bone) {
       const double rise = series[from + lag] - series[from];
       const bool is_ramp = lag <= tenth || (series[from + tenth] - series[from]) * lag >=
                                                kConfirmingShare * rise * tenth;
-      if (rise > share * profile.limits[lag] && is_ramp &&
-          bone[from + lag] - bone[from] >= kConfirmingShare * rise) {
-        return std::min(lag, tenth);
-      }
+      if (rise <= share * profile.limits[lag] || !is_ramp) continue;
+      std::int64_t top = 1;
+      while (series[from + top] - series[from] < kTopShare * rise) ++top;
+      if (bone[from + top] - bone[from] >= kConfirmingShare * rise) return std::min(top, tenth);
     }
     return std::int64_t{0};
   };
@@ -108,14 +110,37 @@ std::int64_t partial_depth(const Profile& profile, const Series& bone) {
   return depth;
 }
 
-Series hull_areas(const Mask& mask, const Box& box, int axis) {
-  const std::vector<Outline> outlines = slice_outlines(mask, box, axis);
+Series hull_areas(const std::vector<Outline>& outlines) {
   Series areas(outlines.size());
   parallel_for(std::ssize(areas), [&](std::int64_t i) { areas[i] = hull_area(outlines[i]); });
   return areas;
 }
 
-/// Those of the bone's area, of its hull and of the region's hull.
+/// For each slice, how much the region covers of the bone's outline a tenth and a fifth of the
+/// height further in. All of it counts as `whole`.
+Series covered_areas(const std::vector<Outline>& region, const std::vector<Outline>& bone,
+                     double whole) {
+  const std::int64_t height = std::ssize(bone);
+  Series areas(height);
+  parallel_for(height, [&](std::int64_t slice) {
+    const std::int64_t inward = 2 * slice < height ? 1 : -1;
+    const std::int64_t step = inward * std::max<std::int64_t>(height / kHeightPerTrimmedSlice, 1);
+    const Outline& further = bone[std::clamp<std::int64_t>(slice + 2 * step, 0, height - 1)];
+    double behind = 0;
+    double covered = 0;
+    for (std::size_t row = 0; row < further.size(); ++row) {
+      RowSpan span = bone[slice + step][row];
+      span.include(further[row]);
+      const RowSpan& mask = region[slice][row];
+      behind += span.length();
+      covered += RowSpan{std::max(span.low, mask.low), std::min(span.high, mask.high)}.length();
+    }
+    areas[slice] = behind > 0 ? whole * covered / behind : whole;
+  });
+  return areas;
+}
+
+/// Those of the bone's area, of its hull and, if there is a region, of what that covers.
 std::vector<Profile> profiles_of(const Mask& bone, const Series& areas, const Mask* region,
                                  const Box& box, int axis, const Vector3& voxel_size) {
   const auto length = [&](int along) { return voxel_size[along] * box.extent(along); };
@@ -128,12 +153,23 @@ std::vector<Profile> profiles_of(const Mask& bone, const Series& areas, const Ma
   };
   const Series scatter = strut_scatter(bone, box, axis, median_of(areas));
   add(areas, scatter);
-  add(hull_areas(bone, box, axis), scatter);
+  const std::vector<Outline> outlines = slice_outlines(bone, box, axis);
+  add(hull_areas(outlines), scatter);
   if (region != nullptr) {
-    add(hull_areas(*region, box, axis),
-        strut_scatter(*region, box, axis, median_of(slice_areas(*region, box, axis))));
+    const double area = median_of(slice_areas(*region, box, axis));
+    add(covered_areas(slice_outlines(*region, box, axis), outlines, area),
+        strut_scatter(*region, box, axis, area));
   }
   return profiles;
+}
+
+std::int64_t depth_by(const std::vector<Profile>& profiles) {
+  if (profiles.empty()) return 0;
+  // A mask has no pores, so where it cuts into the bone it shows best how deep.
+  const std::int64_t cut = profiles.size() > 2 ? partial_depth(profiles[2], profiles[2].series) : 0;
+  if (cut > 0) return cut;
+  const Series& bone = profiles[0].series;
+  return std::max(partial_depth(profiles[0], bone), partial_depth(profiles[1], bone));
 }
 
 }  // namespace
@@ -159,9 +195,7 @@ Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, i
   std::array<std::int64_t, 2> depths{};
   for (std::int64_t& depth : depths) {
     depth = std::ranges::find_if(areas, [&](double area) { return area >= least; }) - areas.begin();
-    for (const Profile& profile : profiles) {
-      depth = std::max(depth, partial_depth(profile, profiles.front().series));
-    }
+    depth = std::max(depth, depth_by(profiles));
     std::ranges::reverse(areas);
     for (Profile& profile : profiles) std::ranges::reverse(profile.series);
   }

@@ -9,6 +9,7 @@ namespace voxphys {
 constexpr std::int64_t kHeightPerTrimmedSlice = 10;
 
 /// The box without the partial slices at its two ends along `axis`. Its height there may be 0.
+/// The new ends may be partial in turn, so callers ask again until nothing changes.
 /// `bone` has no voxel outside the box. `region` is the mask that outlined it, and may be null.
 Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, int axis,
                          const Vector3& voxel_size);

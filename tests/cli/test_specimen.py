@@ -17,7 +17,7 @@ STIFFNESS = "stiffness_N_per_mm"
 def save(tmp_path):
     def saved(voxels, name="scan", **geometry):
         voxels = voxels.astype("uint8") if voxels.dtype == bool else voxels
-        return scans.save(tmp_path / f"{name}.mha", voxels, (1, 1, 1), **geometry)
+        return scans.save(tmp_path / f"{name}.nii", voxels, (1, 1, 1), **geometry)
 
     return saved
 
