@@ -13,10 +13,12 @@ namespace {
 using Cells = std::vector<std::vector<std::string>>;
 
 /// Keys that say little beside another, and that key.
-constexpr std::array<std::pair<const char*, const char*>, 5> kImplied{{
+constexpr std::array<std::pair<const char*, const char*>, 7> kImplied{{
     {"axis", "test"},
     {"strain_energy_N_mm", "axis"},
     {"failure_factor", "axis"},
+    {"section_mm2", "apparent_modulus_MPa"},
+    {"height_mm", "size_mm"},
     {"dropped_pieces", "dropped_voxels"},
     {"estimated_error", "iterations"},
 }};
