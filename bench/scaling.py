@@ -92,10 +92,11 @@ def tests(_: Path) -> None:
             "torsion",
         ):
             show(f"{scan.name} {test}", voxphys("bone", scan, *CPU, "--test", test, repeats=2))
-        show(f"{scan.name} homogenize", voxphys("homogenize", scan, *CPU, repeats=2))
+    # The tibia does not fill its box.
+    for words in ([], ["--periodic"]):
         show(
-            f"{scan.name} homogenize --periodic",
-            voxphys("homogenize", scan, *CPU, "--periodic", repeats=2),
+            f"{BIOPSY.name} homogenize {' '.join(words)}",
+            voxphys("homogenize", BIOPSY, *words, *CPU, repeats=2),
         )
 
 
