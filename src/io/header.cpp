@@ -13,6 +13,10 @@ namespace {
 /// A length past this, or below its reciprocal, is junk in any unit.
 constexpr double kLongest = 1e15;
 
+bool is_unity(const Vector3& size) {
+  return length(size - Vector3{1, 1, 1}) < 1e-6;
+}
+
 }  // namespace
 
 std::int64_t volume_bytes(const Path& path, const VolumeInfo& info) {
@@ -68,7 +72,7 @@ void set_voxel_size(VolumeInfo& info, const Vector3& size, std::optional<double>
   info.geometry.origin = unit_in_mm.value_or(1) * info.geometry.origin;
   if (unit_in_mm || !info.geometry.voxel_size) return;
   info.unit_assumed = true;
-  info.placeholder_size = length(size - Vector3{1, 1, 1}) < 1e-6;
+  info.placeholder_size = is_unity(size);
   info.notes.emplace_back(info.placeholder_size
                               ? "The file's voxel size is a unitless 1, 1, 1, which says nothing."
                               : "The file names no unit of length; mm is taken by convention.");
@@ -100,6 +104,22 @@ void set_placement(const Path& path, VolumeInfo& info, const Vector3& origin,
   info.geometry.origin = origin;
   info.positioned = true;
   info.oriented = true;
+}
+
+KnownFacts::KnownFacts(const VolumeInfo& info) {
+  const Geometry& geometry = info.geometry;
+  // A computed volume, such as a field, lies where its geometry says.
+  const bool computed = info.format.empty();
+  origin = info.positioned || computed || geometry.origin != Vector3{};
+  axes = info.oriented || computed || geometry.axes != Geometry{}.axes;
+  // Without its unit, a size of 1 mm would be read back as a placeholder.
+  unit = info.has_voxel_size() && (!info.unit_assumed || is_unity(*geometry.voxel_size));
+}
+
+void withdraw_fillers(VolumeInfo& info, std::string_view comment) {
+  const auto says = [&](std::string_view text) { return comment.find(text) != comment.npos; };
+  if (says(kOriginUnknown) && info.geometry.origin == Vector3{}) info.positioned = false;
+  if (says(kAxesUnknown) && info.geometry.axes == Geometry{}.axes) info.oriented = false;
 }
 
 }  // namespace voxphys

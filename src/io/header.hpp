@@ -22,9 +22,24 @@ void set_voxel_size(VolumeInfo& info, const Vector3& millimetres);
 void set_voxel_size(VolumeInfo& info, const Vector3& size, std::optional<double> unit_in_mm);
 
 /// Sets the origin, and the axes from vectors of any length. Cosines that were rounded are made
-/// exactly perpendicular; a sheared grid is refused.
+/// exactly perpendicular; a sheared grid is refused. Both then count as given by the file.
 void set_placement(const Path& path, VolumeInfo& info, const Vector3& origin,
                    const std::array<Vector3, 3>& directions);
+
+/// What a file that is written may claim of a volume.
+struct KnownFacts {
+  explicit KnownFacts(const VolumeInfo& info);
+
+  bool origin;
+  bool axes;
+  bool unit;
+};
+
+/// Where a format cannot leave out the origin or the axes alone, its comment says that they are a
+/// filler. Other programs copy comments, so this counts only while the filler is still there.
+constexpr std::string_view kOriginUnknown = "The origin is not known.";
+constexpr std::string_view kAxesUnknown = "The directions of the axes are not known.";
+void withdraw_fillers(VolumeInfo& info, std::string_view comment);
 
 /// Three numbers of a list, from `first` on.
 inline Vector3 triple(const std::vector<double>& numbers, std::size_t first = 0) {

@@ -61,6 +61,7 @@ void read_geometry(const Fields& fields, std::size_t axes, VolumeInfo& info) {
   set_placement(fields.path(), info,
                 fields.has(origin) ? triple(fields.numbers(origin, axes)) : Vector3{}, directions);
   info.positioned = fields.has(origin);
+  info.oriented = fields.has(matrix);
   if (!fields.has(spacing)) return;
   const auto unit = millimetres_in(fields.text("DistanceUnits"));
   if (!unit && fields.has("DistanceUnits") && fields.text("DistanceUnits") != "?") {
@@ -115,15 +116,19 @@ std::unique_ptr<VolumeSource> open_metaimage(const Path& path) {
 std::unique_ptr<VolumeSink> create_metaimage(const Path& path, const VolumeInfo& info) {
   const Geometry& geometry = info.geometry;
   const auto spaced = [](const auto& values) { return fmt::format("{}", fmt::join(values, " ")); };
-  std::string header = fmt::format(
+  const KnownFacts known(info);
+  std::string header =
       "ObjectType = Image\nNDims = 3\nBinaryData = True\nBinaryDataByteOrderMSB = False\n"
-      "CompressedData = False\nTransformMatrix = {} {} {}\nOffset = {}\n",
-      spaced(geometry.axes[0]), spaced(geometry.axes[1]), spaced(geometry.axes[2]),
-      spaced(geometry.origin));
-  if (info.has_voxel_size()) {
-    header +=
-        fmt::format("ElementSpacing = {}\nDistanceUnits = mm\n", spaced(*geometry.voxel_size));
+      "CompressedData = False\n";
+  if (known.axes) {
+    header += fmt::format("TransformMatrix = {} {} {}\n", spaced(geometry.axes[0]),
+                          spaced(geometry.axes[1]), spaced(geometry.axes[2]));
   }
+  if (known.origin) header += fmt::format("Offset = {}\n", spaced(geometry.origin));
+  if (info.has_voxel_size() || geometry.voxel_size == Vector3{1, 1, 1}) {
+    header += fmt::format("ElementSpacing = {}\n", spaced(geometry.sides()));
+  }
+  if (known.unit) header += "DistanceUnits = mm\n";
   header += fmt::format("DimSize = {}\nElementType = {}\nElementDataFile = LOCAL\n",
                         spaced(geometry.shape), kTypes[static_cast<std::size_t>(info.type)].first);
   auto file = std::make_unique<OutputFile>(path);

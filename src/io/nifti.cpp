@@ -72,6 +72,7 @@ void read_geometry(const Path& path, const Header& header, VolumeInfo& info) {
       return flip_ras({matrix.m[0][i], matrix.m[1][i], matrix.m[2][i]});
     };
     set_placement(path, info, column(3), {column(0), column(1), column(2)});
+    withdraw_fillers(info, {header.descrip, sizeof(header.descrip)});
     for (int axis = 0; axis < 3 && header.sform_code > 0; ++axis) {
       if (const double step = length(column(axis)); std::abs(step - size[axis]) > 0.01 * step) {
         info.notes.push_back(
@@ -128,7 +129,8 @@ template <class Header>
 void write_geometry(const VolumeInfo& info, Header& header) {
   const Geometry& geometry = info.geometry;
   const Vector3 size = geometry.sides();
-  if (info.has_voxel_size()) header.xyzt_units = NIFTI_UNITS_MM;
+  const KnownFacts known(info);
+  if (known.unit) header.xyzt_units = NIFTI_UNITS_MM;
   nifti_dmat44 matrix{};
   for (int i = 0; i < 4; ++i) {
     const Vector3 column = flip_ras(i < 3 ? size[i] * geometry.axes[i] : geometry.origin);
@@ -146,7 +148,10 @@ void write_geometry(const VolumeInfo& info, Header& header) {
   header.qoffset_x = matrix.m[0][3];
   header.qoffset_y = matrix.m[1][3];
   header.qoffset_z = matrix.m[2][3];
-  header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  if (known.origin || known.axes) header.qform_code = header.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  if (known.origin != known.axes) {
+    std::ranges::copy(known.origin ? kAxesUnknown : kOriginUnknown, header.descrip);
+  }
   header.dim[0] = 3;
   header.pixdim[0] = handedness;
   for (int axis = 0; axis < 7; ++axis) {

@@ -41,6 +41,7 @@ StoredType stored_type(const Fields& fields) {
 struct Header {
   /// Without comments, and without the pairs of the form key:=value that programs add.
   std::string lines;
+  std::string comments;
   /// Where attached voxels start: after the first empty line.
   std::int64_t end = 0;
 };
@@ -55,6 +56,7 @@ Header read_header(InputFile& file) {
     rest.remove_prefix(line.size());
     header.end += std::ssize(line);
     if (trimmed(line).empty()) break;
+    if (line[0] == '#') header.comments += line;
     if (line[0] != '#' && line.find(":=") == std::string_view::npos) header.lines += line;
   }
   return header;
@@ -132,7 +134,8 @@ std::unique_ptr<VolumeSource> open_nrrd(const Path& path) {
   const Header header = read_header(*file);
   const Fields fields(path, header.lines, ':');
   const StoredType stored = stored_type(fields);
-  const VolumeInfo info = describe(fields, stored.type);
+  VolumeInfo info = describe(fields, stored.type);
+  withdraw_fillers(info, header.comments);
   if (voxel_bytes(info.type) > 1 && !is_among(fields.word("endian"), "little,big")) {
     fields.reject("endian", "little or big");
   }
@@ -154,15 +157,19 @@ std::unique_ptr<VolumeSink> create_nrrd(const Path& path, const VolumeInfo& info
   const Geometry& geometry = info.geometry;
   const auto vector = [](const Vector3& v) { return fmt::format("({})", fmt::join(v, ",")); };
   const Vector3 size = geometry.sides();
+  const KnownFacts known(info);
+  std::string facts;
+  if (known.origin) facts += fmt::format("space origin: {}\n", vector(geometry.origin));
+  if (known.unit) facts += "space units: \"mm\" \"mm\" \"mm\"\n";
+  if (!known.axes) facts += fmt::format("# {}\n", kAxesUnknown);
   auto file = std::make_unique<OutputFile>(path);
   file->write_text(fmt::format(
       "NRRD0004\ntype: {}\ndimension: 3\nspace: left-posterior-superior\nsizes: {}\n"
       "space directions: {} {} {}\nkinds: domain domain domain\nendian: little\nencoding: gzip\n"
-      "space origin: {}\n{}\n",
+      "{}\n",
       split(kTypes[static_cast<std::size_t>(info.type)].first, ",")[0],
       fmt::join(geometry.shape, " "), vector(size[0] * geometry.axes[0]),
-      vector(size[1] * geometry.axes[1]), vector(size[2] * geometry.axes[2]),
-      vector(geometry.origin), info.has_voxel_size() ? "space units: \"mm\" \"mm\" \"mm\"\n" : ""));
+      vector(size[1] * geometry.axes[1]), vector(size[2] * geometry.axes[2]), facts));
   return create_raw(gzipped(std::move(file)), info);
 }
 
