@@ -16,13 +16,14 @@ std::string plain_key(std::string_view key) {
 
 }  // namespace
 
-std::unique_ptr<InputFile> open_data_file(const Fields& fields, std::string_view key) {
-  const std::string name = fields.word(key);
-  const bool pattern = name.find('%') != std::string::npos && split(name, " ").size() >= 4;
-  if (name.empty() || name == "list" || name.starts_with("list ") || pattern) {
-    fields.reject(key, "the name of one file");
+std::optional<Path> file_beside(Path path, std::string ending) {
+  std::error_code absent;
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  for (char& letter : ending) {
+    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
   }
-  return std::make_unique<InputFile>(fields.path().parent_path() / fields.text(key));
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  return std::nullopt;
 }
 
 bool is_among(std::string_view word, std::string_view list) {

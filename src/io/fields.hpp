@@ -42,8 +42,8 @@ class Fields {
   std::map<std::string, std::string> values_;
 };
 
-/// The one file of voxels that the key names, relative to the header.
-std::unique_ptr<InputFile> open_data_file(const Fields& fields, std::string_view key);
+/// The file whose name differs from this one's by having that ending, in lower or upper case.
+std::optional<Path> file_beside(Path path, std::string ending);
 
 /// Whether the word is one of a list with commas between.
 bool is_among(std::string_view word, std::string_view list);

@@ -6,8 +6,10 @@
 #include "core/text.hpp"
 #include "io/aim.hpp"
 #include "io/bmp.hpp"
+#include "io/data_sets.hpp"
 #include "io/dicom.hpp"
 #include "io/gzip.hpp"
+#include "io/hdf5_volume.hpp"
 #include "io/held_volume.hpp"
 #include "io/isq.hpp"
 #include "io/jpeg2000.hpp"
@@ -16,8 +18,10 @@
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
 #include "io/png.hpp"
+#include "io/raw_volume.hpp"
 #include "io/slice_folder.hpp"
 #include "io/tiff.hpp"
+#include "io/vtk_volume.hpp"
 
 namespace voxphys {
 namespace {
@@ -80,28 +84,51 @@ std::unique_ptr<VolumeSource> open_folder(const Path& folder, const SliceOptions
   return open_dicom(folder, dicom, options);
 }
 
-}  // namespace
+std::unique_ptr<VolumeSource> open_hdf5(const Path& path, const ReadOptions& options) {
+  Hdf5File file(path);
+  // The moduli of ParOSol's input are no scan, unless the user asks for them.
+  if (!options.data_set && (file.has("/Parts") || file.has("/Image_Data"))) {
+    return material_image(read_n88_mesh(file));
+  }
+  return open_hdf5_volume(std::move(file), options);
+}
 
-std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& options) {
-  if (auto held = HeldVolume::open(path)) return held;
-  if (std::error_code absent; is_directory(path, absent)) return open_folder(path, options.slices);
-  const std::string head = InputFile(path).head(kHeadBytes);
-  // A DICOM file starts with 128 bytes that may look like any other format.
-  if (is_dicom(path, head)) return open_dicom(path, {path}, options.slices);
+/// The formats that hold one volume, and take no options.
+std::unique_ptr<VolumeSource> open_single(const Path& path, std::string_view head) {
   if (is_aim(head)) return open_aim(path);
   if (is_isq(head)) return open_isq(path);
-  if (is_tiff(head)) return open_tiff(path, options.slices);
-  if (is_hdf5(head)) return open_n88model(path);
-  if (is_nrrd(head)) return open_nrrd(path);
   if (is_png(head)) return open_png(path);
   if (is_jpeg2000(head)) return open_jpeg2000(path);
   if (is_bmp(head)) return open_bmp(path);
   if (is_nifti(head) || is_gzip(head)) return open_nifti(path);
   if (is_metaimage(head)) return open_metaimage(path);
-  refuse(
-      path,
-      "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, TIFF, PNG, BMP or JPEG 2000 file",
-      head.empty() ? "empty, and so no" : "no");
+  refuse(path,
+         "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, HDF5, VTK, TIFF, PNG, BMP or JPEG 2000 "
+         "file. If it holds bare voxels, give its header file, or --raw-shape and --raw-type",
+         head.empty() ? "empty, and so no" : "no");
+}
+
+}  // namespace
+
+std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& options) {
+  const auto only = [&](std::unique_ptr<VolumeSource> volume) {
+    refuse_data_set(path, options);
+    return volume;
+  };
+  if (describes_raw(options)) return only(open_described_raw(path, options));
+  if (auto held = HeldVolume::open(path)) return only(std::move(held));
+  if (std::error_code absent; is_directory(path, absent)) return only(open_folder(path, options.slices));
+  const std::string head = InputFile(path).head(kHeadBytes);
+  if (auto volume = open_scanner_volume(path)) return only(std::move(volume));
+  if (const auto header = nifti_header_for(path)) return only(open_nifti(*header));
+  // A DICOM file starts with 128 bytes that may look like any other format.
+  if (is_dicom(path, head)) return only(open_dicom(path, {path}, options.slices));
+  if (is_tiff(head)) return only(open_tiff(path, options.slices));
+  if (is_hdf5(head)) return open_hdf5(path, options);
+  if (is_nrrd(head)) return open_nrrd(path, options);
+  if (is_legacy_vtk(head)) return open_legacy_vtk(path, options);
+  if (is_xml_vtk(head)) return open_xml_vtk(path, options);
+  return only(open_single(path, head));
 }
 
 std::unique_ptr<VolumeSink> create_volume(const Path& path, const VolumeInfo& info) {

@@ -15,7 +15,8 @@
 
 namespace voxphys {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Object, labels, numbers, shape, numeric, chunk_rows, texts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Object, labels, numbers, shape, numeric, chunk, voxel_type,
+                                   missing_filter, texts)
 
 namespace {
 
@@ -46,17 +47,16 @@ void write_as(OutputFile& file, std::int64_t offset, std::int64_t first,
 }  // namespace
 
 bool is_hdf5(std::string_view head) {
-  return head.starts_with("\x89HDF\r\n\x1a\n");
+  constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
+  // MATLAB puts 512 bytes of its own first.
+  return head.starts_with(kSignature) ||
+         (head.size() > 512 && head.substr(512).starts_with(kSignature));
 }
 
 Hdf5File::Hdf5File(Path path) : path_(std::move(path)) {
   InputFile file(path_);
   bytes_ = file.capacity();
-  // MATLAB puts 512 bytes of its own first.
-  const std::string head = file.head(520);
-  if (!is_hdf5(head) && !(head.size() > 512 && is_hdf5(head.substr(512)))) {
-    refuse(path_, "is no HDF5 file");
-  }
+  if (!is_hdf5(file.head(520))) refuse(path_, "is no HDF5 file");
   const auto list = plugin_function<decltype(voxphys_list_hdf5)>("voxphys_list_hdf5");
   Array<std::uint8_t> packed(kMostContentsBytes);
   read_isolated({&path_, 1}, std::as_writable_bytes(std::span(packed)),
@@ -102,7 +102,8 @@ void Hdf5File::read(const std::string& name,
   const std::int64_t rows = dataset.shape.empty() ? 1 : dataset.shape[0];
   const std::int64_t width = total / rows;
   // Runs end where chunks do, so that each chunk is unpacked once.
-  const std::int64_t chunk = width * std::clamp<std::int64_t>(dataset.chunk_rows, 1, rows);
+  const std::int64_t chunk_rows = dataset.chunk.empty() ? 1 : dataset.chunk[0];
+  const std::int64_t chunk = width * std::clamp<std::int64_t>(chunk_rows, 1, rows);
   const std::int64_t run = std::min(total, chunk * std::max<std::int64_t>(1, kRunValues / chunk));
   require_memory(3.0 * sizeof(T) * run, "Reading " + name, "Store it in smaller chunks.");
   const auto read_rows = plugin_function<decltype(voxphys_read_hdf5)>("voxphys_read_hdf5");
@@ -131,6 +132,15 @@ std::vector<double> Hdf5File::read_all(const std::string& name) const {
     all.insert(all.end(), values.begin(), values.end());
   });
   return all;
+}
+
+void Hdf5File::read_box(const std::string& name, const std::vector<std::int64_t>& start,
+                        const std::vector<std::int64_t>& extent,
+                        std::span<std::byte> values) const {
+  const auto read = plugin_function<decltype(voxphys_read_hdf5_box)>("voxphys_read_hdf5_box");
+  read_isolated({&path_, 1}, values, [&](const Path& file, std::span<std::byte> room) {
+    read(file, name, start, extent, at(name).voxel_type, room);
+  });
 }
 
 Hdf5Update::Hdf5Update(const Path& path) : copy_(target_of(path)), written_(last_write_time(path)) {

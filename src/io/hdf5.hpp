@@ -14,15 +14,23 @@ bool is_hdf5(std::string_view head);
 
 enum class Hdf5Type { kInt32, kInt64, kFloat32, kFloat64 };
 
+/// The attribute that names a dataset's axes. Among the labels it has one name to a line.
+constexpr const char* kDimensionLabels = "DIMENSION_LABELS";
+
 /// A group or a dataset.
 struct Hdf5Object {
-  /// A group's attributes.
+  /// Its attributes.
   std::map<std::string, std::string> labels;
   std::map<std::string, std::vector<double>> numbers;
   /// Empty for a scalar.
   std::vector<std::int64_t> shape;
   bool numeric = false;
-  std::int64_t chunk_rows = 1;
+  /// Empty unless it is stored in chunks.
+  std::vector<std::int64_t> chunk;
+  /// The VoxelType that holds its values, or -1.
+  int voxel_type = -1;
+  /// The number of a filter that it needs and the library lacks, or 0.
+  int missing_filter = 0;
   /// The values of a dataset of strings.
   std::vector<std::string> texts;
 };
@@ -36,6 +44,7 @@ class Hdf5File {
   explicit Hdf5File(Path path);
 
   const Path& path() const { return path_; }
+  const Hdf5Contents& contents() const { return contents_; }
   bool has(const std::string& name) const { return contents_.contains(name); }
   const Hdf5Object& at(const std::string& name) const;
   const std::string& label(const std::string& group, const std::string& attribute) const;
@@ -48,6 +57,9 @@ class Hdf5File {
   void read(const std::string& name,
             const std::function<void(std::int64_t, std::span<const T>)>& visit) const;
   std::vector<double> read_all(const std::string& name) const;
+  /// Fills `values` with a box of the dataset, as its voxel type.
+  void read_box(const std::string& name, const std::vector<std::int64_t>& start,
+                const std::vector<std::int64_t>& extent, std::span<std::byte> values) const;
 
  private:
   Path path_;

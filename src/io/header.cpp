@@ -10,9 +10,6 @@
 namespace voxphys {
 namespace {
 
-/// A length past this, or below its reciprocal, is junk in any unit.
-constexpr double kLongest = 1e15;
-
 bool is_unity(const Vector3& size) {
   return length(size - Vector3{1, 1, 1}) < 1e-6;
 }
@@ -60,8 +57,18 @@ std::optional<double> millimetres_in(std::string_view unit) {
   return std::nullopt;
 }
 
+std::optional<double> length_unit(const Fields& fields, std::string_view key) {
+  const auto unit = millimetres_in(fields.text(key));
+  if (!unit && !fields.text(key).empty() && fields.text(key) != "?") {
+    fields.reject(key, "a unit of length, such as um or mm");
+  }
+  return unit;
+}
+
 void set_voxel_size(VolumeInfo& info, const Vector3& millimetres) {
-  const auto usable = [](double side) { return side > 1 / kLongest && side < kLongest; };
+  const auto usable = [](double side) {
+    return side > 1 / kLongestLength && side < kLongestLength;
+  };
   if (std::all_of(millimetres.begin(), millimetres.end(), usable)) {
     info.geometry.voxel_size = millimetres;
   }
@@ -83,7 +90,7 @@ void set_placement(const Path& path, VolumeInfo& info, const Vector3& origin,
   constexpr double kLargestCosine = 0.01;  // 0.6 degrees from square
   auto& axes = info.geometry.axes;
   for (int axis = 0; axis < 3; ++axis) {
-    if (!std::isnormal(length(directions[axis])) || !(std::abs(origin[axis]) < kLongest)) {
+    if (!std::isnormal(length(directions[axis])) || !(std::abs(origin[axis]) < kLongestLength)) {
       refuse(path, "is corrupt: its origin or orientation is no set of finite numbers and axes");
     }
     axes[axis] = normalised(directions[axis]);

@@ -1,10 +1,22 @@
 // What every reader does with the numbers in its header: checks, units and axes.
 #pragma once
 
+#include <cmath>
+
 #include "image/volume.hpp"
 #include "io/bytes.hpp"
 
 namespace voxphys {
+
+class Fields;
+
+/// A length past this, or below its reciprocal, is junk in any unit.
+constexpr double kLongestLength = 1e15;
+
+/// Whether two statements of a voxel's side differ by no more than rounded cosines explain.
+inline bool sides_agree(double first, double second) {
+  return std::abs(first - second) <= 0.01 * first;
+}
 
 /// Refuses a shape with an empty axis, or one too large to index.
 std::int64_t volume_bytes(const Path& path, const VolumeInfo& info);
@@ -14,6 +26,9 @@ Index3 shape_of(const Path& path, std::span<const std::int64_t> sizes);
 
 /// The millimetres in a unit of length such as "um" or "micron"; empty for any other text.
 std::optional<double> millimetres_in(std::string_view unit);
+
+/// The same for a header's field: empty if it names no unit, and an InputError for other text.
+std::optional<double> length_unit(const Fields& fields, std::string_view key);
 
 /// Leaves the voxel size unknown unless all three sides are positive and finite.
 void set_voxel_size(VolumeInfo& info, const Vector3& millimetres);

@@ -2,10 +2,10 @@ voxphys_find(ZLIB zlib1g-dev)
 voxphys_find_library(isal libisal-dev isa-l/igzip_lib.h isal)
 voxphys_find_library(nifti libnifti2-dev nifti2_io.h nifti2 nifti)
 voxphys_find(PNG libpng-dev)
-target_link_libraries(voxphys PRIVATE ZLIB::ZLIB PNG::PNG isal::isal nifti::nifti)
+voxphys_find_library(pugixml libpugixml-dev pugixml.hpp pugixml)
+target_link_libraries(voxphys PRIVATE ZLIB::ZLIB PNG::PNG isal::isal nifti::nifti pugixml::pugixml)
 
 voxphys_find(TIFF libtiff-dev 4.5)
-voxphys_find_library(pugixml libpugixml-dev pugixml.hpp pugixml)
 voxphys_plugin(tiff SOURCES io/tiff/reader.cpp io/tiff/page.cpp io/tiff/ome.cpp
   LIBRARIES TIFF::TIFF pugixml::pugixml)
 

@@ -5,10 +5,12 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "io/fields.hpp"
+#include "image/convert.hpp"
+#include "io/data_files.hpp"
 #include "io/gzip.hpp"
 #include "io/header.hpp"
-#include "io/raw.hpp"
+#include "io/stated_grid.hpp"
+#include "io/text_voxels.hpp"
 
 namespace voxphys {
 namespace {
@@ -49,25 +51,41 @@ std::string_view first_of(const Fields& fields, std::initializer_list<std::strin
   return *std::find_if(keys.begin(), keys.end() - 1, [&](auto key) { return fields.has(key); });
 }
 
-void read_geometry(const Fields& fields, std::size_t axes, VolumeInfo& info) {
+void read_grid(const Fields& fields, std::size_t axes, StatedGrid& grid) {
   const auto origin = first_of(fields, {"Offset", "Position", "Origin"});
   const auto matrix = first_of(fields, {"TransformMatrix", "Rotation", "Orientation"});
   const auto spacing = first_of(fields, {"ElementSpacing", "ElementSize"});
-  auto directions = info.geometry.axes;
+  if (axes < 3) return;
   if (fields.has(matrix)) {
     const std::vector<double> rows = fields.numbers(matrix, axes * axes);
-    for (int axis = 0; axis < 3; ++axis) directions[axis] = triple(rows, axis * axes);
+    grid.directions = {triple(rows), triple(rows, axes), triple(rows, 2 * axes)};
   }
-  set_placement(fields.path(), info,
-                fields.has(origin) ? triple(fields.numbers(origin, axes)) : Vector3{}, directions);
-  info.positioned = fields.has(origin);
-  info.oriented = fields.has(matrix);
-  if (!fields.has(spacing)) return;
-  const auto unit = millimetres_in(fields.text("DistanceUnits"));
-  if (!unit && fields.has("DistanceUnits") && fields.text("DistanceUnits") != "?") {
-    fields.reject("DistanceUnits", "um, mm or cm");
+  grid.unit = length_unit(fields, "DistanceUnits");
+  if (fields.has(origin)) grid.origin = triple(fields.numbers(origin, axes));
+  if (fields.has(spacing)) grid.spacing = triple(fields.numbers(spacing, axes));
+}
+
+LinearMap intensity_function(const Fields& fields) {
+  const auto number = [&](std::string_view key, double if_absent) {
+    return fields.has(key) ? fields.numbers(key, 1)[0] : if_absent;
+  };
+  const LinearMap map{number("ElementToIntensityFunctionSlope", 1),
+                      number("ElementToIntensityFunctionOffset", 0)};
+  if (map.slope == 0) fields.reject("ElementToIntensityFunctionSlope", "other than 0");
+  return map;
+}
+
+std::unique_ptr<VolumeSource> open_voxels(const Fields& fields, const Path& path,
+                                          std::int64_t start, const VolumeInfo& info) {
+  auto file = std::make_unique<InputFile>(path);
+  if (!flag(fields, "BinaryData", true)) return open_text_voxels(std::move(file), info, start);
+  const auto order = first_of(fields, {"BinaryDataByteOrderMSB", "ElementByteOrderMSB"});
+  RawLayout layout{0, flag(fields, order, false), stored_type(fields).encoding};
+  if (flag(fields, "CompressedData", false)) {
+    return open_raw(inflated(std::move(file), start), info, layout);
   }
-  set_voxel_size(info, triple(fields.numbers(spacing, axes)), unit);
+  layout.offset = start;
+  return open_raw(std::move(file), info, layout);
 }
 
 /// The header ends with the line that says where the voxels are.
@@ -84,33 +102,32 @@ bool is_metaimage(std::string_view head) {
 }
 
 std::unique_ptr<VolumeSource> open_metaimage(const Path& path) {
-  auto file = std::make_unique<InputFile>(path);
-  std::string header = file->head(kLongestTextHeader);
-  header.resize(header_length(path, header));
-  const Fields fields(path, header, '=');
+  const std::string head = InputFile(path).head(kLongestTextHeader);
+  const std::size_t length = header_length(path, head);
+  const Fields fields(path, head.substr(0, length), '=');
+  if (fields.has("ObjectType") && fields.word("ObjectType") != "image") {
+    fields.reject("ObjectType", "Image");
+  }
   const std::int64_t axes = fields.whole_number("NDims", 0);
   if (axes < 1 || axes > 10) fields.reject("NDims", "1 to 10");
   if (fields.whole_number("ElementNumberOfChannels", 1) != 1) {
-    fields.reject("ElementNumberOfChannels", "1");
+    fields.reject("ElementNumberOfChannels", "1. Save the one channel to use");
   }
-  if (!flag(fields, "BinaryData", true)) fields.reject("BinaryData", "True");
-  const StoredType stored = stored_type(fields);
   VolumeInfo info;
   info.format = "MetaImage";
-  info.type = stored.type;
+  info.type = stored_type(fields).type;
   info.geometry.shape = shape_of(path, fields.whole_numbers("DimSize", axes));
-  if (axes >= 3) read_geometry(fields, axes, info);
+  set_grid(path, info, [&](StatedGrid& grid) { read_grid(fields, axes, grid); });
 
   const bool local = fields.word("ElementDataFile") == "local";
-  if (!local) file = open_data_file(fields, "ElementDataFile");
   std::int64_t start = fields.whole_number("HeaderSize", 0);
-  if (start == 0 && local) start = std::ssize(header);
-  const auto order = first_of(fields, {"BinaryDataByteOrderMSB", "ElementByteOrderMSB"});
-  const bool big_endian = flag(fields, order, false);
-  if (flag(fields, "CompressedData", false)) {
-    return open_raw(inflated(std::move(file), start), info, {0, big_endian, stored.encoding});
-  }
-  return open_raw(std::move(file), info, {start, big_endian, stored.encoding});
+  if (start == 0 && local) start = static_cast<std::int64_t>(length);
+  auto source = open_parts(
+      path, local ? std::vector{path} : data_files(fields, "ElementDataFile", head.substr(length)),
+      info, [fields, start](const Path& file, const VolumeInfo& part) {
+        return open_voxels(fields, file, start, part);
+      });
+  return rescaled(std::move(source), intensity_function(fields));
 }
 
 std::unique_ptr<VolumeSink> create_metaimage(const Path& path, const VolumeInfo& info) {

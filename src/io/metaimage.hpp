@@ -1,4 +1,4 @@
-// MetaImage: a text header with the voxels behind it (.mha) or in a file of their own (.mhd).
+// MetaImage: a text header with the voxels behind it (.mha) or in files of their own (.mhd).
 #pragma once
 
 #include <memory>

@@ -181,8 +181,4 @@ std::unique_ptr<VolumeSource> material_image(const N88Mesh& mesh) {
   return std::make_unique<MaterialImage>(mesh);
 }
 
-std::unique_ptr<VolumeSource> open_n88model(const Path& path) {
-  return material_image(read_n88_mesh(Hdf5File(path)));
-}
-
 }  // namespace voxphys

@@ -24,8 +24,6 @@ N88Mesh read_n88_mesh(const Hdf5File& file);
 /// A volume of the material IDs, which FAIM takes from the scan's values.
 std::unique_ptr<VolumeSource> material_image(const N88Mesh& mesh);
 
-std::unique_ptr<VolumeSource> open_n88model(const Path& path);
-
 /// Refuses anything but a whole number from 1 to `last`.
 std::uint32_t n88_number(const Hdf5File& file, const std::string& name, double value,
                          std::int64_t last = UINT32_MAX);

@@ -3,13 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
+#include "image/convert.hpp"
 #include "image/vector3.hpp"
-#include "io/fields.hpp"
+#include "io/data_files.hpp"
+#include "io/data_sets.hpp"
 #include "io/gzip.hpp"
 #include "io/header.hpp"
-#include "io/raw.hpp"
+#include "io/nrrd_space.hpp"
+#include "io/segments.hpp"
+#include "io/text_voxels.hpp"
 
 namespace voxphys {
 namespace {
@@ -39,76 +44,63 @@ StoredType stored_type(const Fields& fields) {
 }
 
 struct Header {
-  /// Without comments, and without the pairs of the form key:=value that programs add.
-  std::string lines;
+  /// The lines of the form field: value.
+  std::string fields;
+  /// The lines of the form key:=value, which programs add.
+  std::string pairs;
   std::string comments;
+  /// The lines after "data file: LIST".
+  std::string list;
   /// Where attached voxels start: after the first empty line.
   std::int64_t end = 0;
 };
 
-Header read_header(InputFile& file) {
-  const std::string head = file.head(kLongestTextHeader);
+Header read_header(const Path& path) {
+  const std::string head = InputFile(path).head(kLongestTextHeader);
   Header header;
+  bool listing = false;
   for (std::string_view rest = head; !rest.empty();) {
     std::size_t last = std::min(rest.find_first_of("\r\n"), rest.size() - 1);
     if (rest.substr(last).starts_with("\r\n")) ++last;
     const std::string_view line = rest.substr(0, last + 1);
     rest.remove_prefix(line.size());
     header.end += std::ssize(line);
-    if (trimmed(line).empty()) break;
-    if (line[0] == '#') header.comments += line;
-    if (line[0] != '#' && line.find(":=") == std::string_view::npos) header.lines += line;
+    if (trimmed(line).empty()) return header;
+    if (listing) {
+      header.list += line;
+    } else if (line[0] == '#') {
+      header.comments += line;
+    } else if (line.find(":=") != std::string_view::npos) {
+      header.pairs += line;
+    } else {
+      header.fields += line;
+      listing = is_file_list(Fields(path, line, ':').text("data file"));
+    }
   }
+  if (header.end == kLongestTextHeader) refuse(path, "its header does not end within 1 MB");
   return header;
 }
 
-/// The one unit of all three axes. Without any it is empty.
-std::optional<double> unit_in_mm(const Fields& fields, std::string_view key) {
-  const std::string text = fields.text(key);
-  const std::vector<std::string_view> names = split(text, "\" ");
-  if (names.empty() || is_among(lower_case(names[0]), "pixel,pixels")) return std::nullopt;
-  const auto unit = millimetres_in(names[0]);
-  for (const std::string_view name : names) {
-    if (!unit || millimetres_in(name) != unit) fields.reject(key, "one unit of length");
+/// Whole numbers may stand for equal parts of the range from 'old min' to 'old max'. Teem maps them
+/// back on request and ITK never does, so the user says which values are meant.
+LinearMap original_values(const Fields& fields, VoxelType type, const ReadOptions& options) {
+  const auto low = fields.number("old min");
+  const auto high = fields.number("old max");
+  if (!low || !high || type >= VoxelType::kFloat32) {
+    refuse_data_set(fields.path(), options);
+    return {};
   }
-  return unit;
-}
-
-void read_geometry(const Fields& fields, VolumeInfo& info) {
-  if (!fields.has("space directions")) {
-    if (!fields.has("spacings") || fields.word("spacings").find("nan") != std::string::npos) return;
-    return set_voxel_size(info, triple(fields.numbers("spacings", 3)), unit_in_mm(fields, "units"));
+  if (options.data_set == "stored") return {};
+  if (options.data_set != "original") {
+    refuse(fields.path(),
+           "its values were quantised from the range {} to {} ('old min' and 'old max'). Give "
+           "--data-set stored, or --data-set original for values in that range",
+           *low, *high);
   }
-  const std::string space = fields.word("space");
-  const auto to_lps = [&](Vector3 point) {
-    if (is_among(space, "ras,right-anterior-superior")) return flip_ras(point);
-    if (is_among(space, "las,left-anterior-superior")) point[1] = 0 - point[1];
-    return point;
-  };
-  const std::vector<double> numbers = fields.numbers("space directions", 9);
-  const std::array steps{to_lps(triple(numbers)), to_lps(triple(numbers, 3)),
-                         to_lps(triple(numbers, 6))};
-  const bool placed = fields.has("space origin");
-  set_placement(fields.path(), info,
-                placed ? to_lps(triple(fields.numbers("space origin", 3))) : Vector3{}, steps);
-  info.positioned = placed;
-  set_voxel_size(info, {length(steps[0]), length(steps[1]), length(steps[2])},
-                 unit_in_mm(fields, "space units"));
-}
-
-VolumeInfo describe(const Fields& fields, VoxelType type) {
-  const std::int64_t axes = fields.whole_number("dimension", 0);
-  if (axes < 1 || axes > 16) fields.reject("dimension", "1 to 16");
-  VolumeInfo info;
-  info.format = "NRRD";
-  info.type = type;
-  info.geometry.shape = shape_of(fields.path(), fields.whole_numbers("sizes", axes));
-  const std::string kinds = fields.word("kinds");
-  for (const std::string_view kind : split(kinds, " \t")) {
-    if (axes <= 3 && !is_among(kind, "???,domain,space,none")) fields.reject("kinds", "spatial");
-  }
-  if (axes == 3) read_geometry(fields, info);
-  return info;
+  const double levels = std::ldexp(1, 8 * static_cast<int>(voxel_bytes(type)));
+  const bool is_signed = visit_type(type, []<class T>(T /*voxel*/) { return std::is_signed_v<T>; });
+  const double slope = (*high - *low) / levels;
+  return {slope, *low + slope * (0.5 + (is_signed ? levels / 2 : 0))};
 }
 
 std::int64_t skip_lines(const Fields& fields, InputFile& file, std::int64_t start) {
@@ -123,34 +115,65 @@ std::int64_t skip_lines(const Fields& fields, InputFile& file, std::int64_t star
   return start + static_cast<std::int64_t>(at);
 }
 
+std::unique_ptr<VolumeSource> open_voxels(const Fields& fields, const Path& path,
+                                          std::int64_t header_end, const VolumeInfo& info) {
+  auto file = std::make_unique<InputFile>(path);
+  const std::int64_t start = skip_lines(fields, *file, header_end);
+  RawLayout layout{fields.whole_number("byte skip", 0), fields.word("endian") == "big",
+                   stored_type(fields).encoding};
+  const std::string encoding = fields.word("encoding");
+  if (!is_among(encoding, "raw,gzip,gz,ascii,text,txt")) {
+    fields.reject("encoding", "text, raw or gzip. Save it as one of these");
+  }
+  if (layout.offset < 0 && encoding != "raw") fields.reject("byte skip", "0 or more unless raw");
+  if (is_among(encoding, "ascii,text,txt")) {
+    return open_text_voxels(std::move(file), info, start + layout.offset);
+  }
+  if (voxel_bytes(info.type) > 1 && !is_among(fields.word("endian"), "little,big")) {
+    fields.reject("endian", "little or big");
+  }
+  if (encoding != "raw") return open_raw(inflated(std::move(file), start), info, layout);
+  if (layout.offset >= 0) layout.offset += start;
+  return open_raw(std::move(file), info, layout);
+}
+
+std::unique_ptr<VolumeSource> open_all_voxels(const Header& header, const Fields& fields,
+                                              const VolumeInfo& info) {
+  if (!fields.has("data file")) return open_voxels(fields, fields.path(), header.end, info);
+  return open_parts(fields.path(), data_files(fields, "data file", header.list), info,
+                    [fields](const Path& file, const VolumeInfo& part) {
+                      return open_voxels(fields, file, 0, part);
+                    });
+}
+
 }  // namespace
 
 bool is_nrrd(std::string_view head) {
   return without_bom(head).starts_with("NRRD");
 }
 
-std::unique_ptr<VolumeSource> open_nrrd(const Path& path) {
-  auto file = std::make_unique<InputFile>(path);
-  const Header header = read_header(*file);
-  const Fields fields(path, header.lines, ':');
-  const StoredType stored = stored_type(fields);
-  VolumeInfo info = describe(fields, stored.type);
+std::unique_ptr<VolumeSource> open_nrrd(const Path& path, const ReadOptions& options) {
+  const Header header = read_header(path);
+  const Fields fields(path, header.fields, ':');
+  const std::vector<Segment> segments = read_segments({path, header.pairs, '='});
+  const NrrdAxes axes = nrrd_axes(fields, !segments.empty());
+  VolumeInfo info;
+  info.format = "NRRD";
+  info.type = stored_type(fields).type;
+  info.geometry.shape = axes.shape();
+  volume_bytes(path, info);
+  set_grid(path, info, [&](StatedGrid& grid) { read_nrrd_grid(fields, axes, grid); });
   withdraw_fillers(info, header.comments);
-  if (voxel_bytes(info.type) > 1 && !is_among(fields.word("endian"), "little,big")) {
-    fields.reject("endian", "little or big");
+  const LinearMap map = original_values(fields, info.type, options);
+  if (axes.layers == 1) {
+    for (const Segment& each : segments) info.label_names.emplace_back(each.name, each.label);
+    return rescaled(open_all_voxels(header, fields, info), map);
   }
-  const bool detached = fields.has("data file");
-  if (detached) file = open_data_file(fields, "data file");
-  const std::int64_t start = skip_lines(fields, *file, detached ? 0 : header.end);
-  RawLayout layout{fields.whole_number("byte skip", 0), fields.word("endian") == "big",
-                   stored.encoding};
-  if (is_among(fields.word("encoding"), "gzip,gz")) {
-    if (layout.offset < 0) fields.reject("byte skip", "0 or more for gzipped voxels");
-    return open_raw(inflated(std::move(file), start), info, layout);
-  }
-  if (fields.word("encoding") != "raw") fields.reject("encoding", "raw or gzip");
-  if (layout.offset >= 0) layout.offset += start;
-  return open_raw(std::move(file), info, layout);
+  if (axes.layers > std::ssize(segments)) refuse(path, "has more layers than segments");
+  VolumeInfo layers = info;
+  layers.geometry.shape[0] *= axes.layers;
+  return chosen_segments(path, open_all_voxels(header, fields, layers), info, segments,
+                         options.labels);
 }
 
 std::unique_ptr<VolumeSink> create_nrrd(const Path& path, const VolumeInfo& info) {

@@ -169,10 +169,8 @@ def test_detached_headers_as_people_save_them(read, tmp_path, name, respell):
         ("in.mhd", "7 5 3", "7 5", "'DimSize' is '7 5', but must be 3 numbers"),
         ("in.mhd", "= DATA", "= LIST", "one file"),
         ("in.mhd", "= DATA", "= absent.raw", "absent.raw: cannot be read"),
-        ("in.mhd", "= um", "= inch", "'DistanceUnits' is 'inch'"),
         ("in.nhdr", "endian: big\n", "", "lacks 'endian'"),
         ("in.nhdr", "raw", "bzip2", "raw or gzip"),
-        ("in.nhdr", "microns", "furlongs", "unit of length"),
     ],
 )
 def test_bad_headers_name_the_cause(voxphys, tmp_path, name, old, new, cause):

@@ -11,6 +11,7 @@ import numpy as np
 import pictures
 import scans
 import vessels
+import volume_files
 from PIL import Image
 
 IMAGEJ = "ImageJ=1.53\nimages=3\nslices=3\nchannels=1\nframes=1\nunit=um\nzunit=nm\nspacing=2\n"
@@ -23,6 +24,10 @@ NRRD_EXTRAS = [
     "space: RAS\nspace directions: (1,0,0) (0,2,0) (0,0,3)\nspace origin: (1,2,3)\n",
     'space directions: (1,0,0) (0,2,0) (0,0,3)\nspace units: "m" "m" "m"\n',
     "data file: input\nbyte skip: -1\n",
+    "axis mins: 1 2 3\naxis maxs: 2 4 6\ncenters: cell node cell\ndata file: in%02d 1 1 1\n",
+    "old min: 0\nold max: 1\nencoding: text\ndata file: LIST\ninput\n",
+    "dimension: 4\nsizes: 2 1 1 1\ntype: uchar\nkinds: list space space space\n"
+    "Segment0_Name:=bone\nSegment1_Name:=b\nSegment1_Layer:=1\nSegment1_LabelValue:=2\n",
 ]
 METAIMAGE = "NDims = 3\nDimSize = 1 1 2\nElementType = MET_LONG_LONG\nElementByteOrderMSB = True\n"
 METAIMAGE += "ElementNumberOfChannels = 1\nElementSize = 1 2 3\nPosition = 1e300 2 3\n"
@@ -51,6 +56,7 @@ def write_seeds(corpus):
         return corpus / target / name
 
     grey = scans.noise()
+    noise_bytes = scans.noise("uint16", volume_files.SHAPE).nbytes
     labels = (grey > 0).astype("i1")
     for version in (20, 30):
         for code in (0x150001, 0x80002, 0x60001, 0x10001):
@@ -73,6 +79,10 @@ def write_seeds(corpus):
         place("descriptions", f"{i}").write_text(text)
     for i, extra in enumerate(NRRD_EXTRAS):
         place("nrrd", f"{i}").write_text(f"{NRRD}{extra}\nline\n0123456789")
+    for target, text in volume_files.HEADERS.items():
+        place(target, "sample").write_text(text.ljust(noise_bytes))
+    for i, form in enumerate(volume_files.VTK_FORMS):
+        volume_files.save_vtk(place(form[0], f"{i}"), volume_files.vtk_image(grey), form)
     for target, text in charge_files.samples().items():
         place(target, "sample").write_text(text)
     for stream in (Path(__file__).parents[1] / "codec" / "streams").iterdir():

@@ -19,10 +19,12 @@
 #include "io/metaimage.hpp"
 #include "io/nifti.hpp"
 #include "io/nrrd.hpp"
+#include "io/raw_volume.hpp"
 #include "io/skyscan_log.hpp"
 #include "io/stl.hpp"
 #include "io/text_grid.hpp"
 #include "io/tiff_description.hpp"
+#include "io/vtk_volume.hpp"
 #include "io/waveform_table.hpp"
 #include "io/y4m.hpp"
 
@@ -53,6 +55,22 @@ inline Target reader(std::unique_ptr<VolumeSource> (*open)(const Path&)) {
   return [open](std::string_view bytes, const Path& path) {
     std::ofstream(path, std::ios::binary) << bytes;
     read_ends(*open(path));
+  };
+}
+
+/// With a label, so that the layers of a segmentation are read.
+inline Target reader(std::unique_ptr<VolumeSource> (*open)(const Path&, const ReadOptions&)) {
+  return [open](std::string_view bytes, const Path& path) {
+    std::ofstream(path, std::ios::binary) << bytes;
+    read_ends(*open(path, {.labels = {"bone"}}));
+  };
+}
+
+/// A scanner's header, which is its own file of voxels.
+inline Target reader(std::unique_ptr<VolumeSource> (*open)(const Path&, const Path&)) {
+  return [open](std::string_view bytes, const Path& path) {
+    std::ofstream(path, std::ios::binary) << bytes;
+    read_ends(*open(path, path));
   };
 }
 
@@ -157,6 +175,11 @@ inline void run(const std::string& name, std::string_view bytes, const Path& scr
       {"nifti", reader(open_nifti)},
       {"metaimage", reader(open_metaimage)},
       {"nrrd", reader(open_nrrd)},
+      {"pcr", reader(open_pcr)},
+      {"vgi", reader(open_vgi)},
+      {"xtekct", reader(open_xtekct)},
+      {"vtk", reader(open_legacy_vtk)},
+      {"vti", reader(open_xml_vtk)},
       {"matrix_market", matrix_market},
       {"inp", deck},
       {"stl", stl},

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "image/volume.hpp"
+
 namespace voxphys {
 namespace {
 
@@ -42,8 +44,29 @@ hid_t native_type(Hdf5Type type) {
   return types[static_cast<std::size_t>(type)];
 }
 
+/// h5py stores truth values as an enumeration.
 bool is_numeric(hid_t type) {
-  return H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
+  const H5T_class_t kind = H5Tget_class(type);
+  return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM;
+}
+
+VoxelType voxel_type_for(hid_t type) {
+  const std::size_t size = H5Tget_size(type);
+  if (size > 4) return VoxelType::kFloat64;
+  if (H5Tget_class(type) == H5T_FLOAT) return VoxelType::kFloat32;
+  const bool is_signed = H5Tget_sign(type) == H5T_SGN_2;
+  if (size == 1) return is_signed ? VoxelType::kInt8 : VoxelType::kUint8;
+  if (size == 2) return is_signed ? VoxelType::kInt16 : VoxelType::kUint16;
+  return is_signed ? VoxelType::kInt32 : VoxelType::kUint32;
+}
+
+int missing_filter(hid_t creation) {
+  for (int i = 0; i < H5Pget_nfilters(creation); ++i) {
+    const H5Z_filter_t filter =
+        H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, 0, nullptr, nullptr);
+    if (H5Zfilter_avail(filter) <= 0) return filter;
+  }
+  return 0;
 }
 
 std::vector<hsize_t> shape_of(hid_t space) {
@@ -83,20 +106,24 @@ void add_attribute(hid_t owner, const std::string& name, Hdf5Object& object) {
     const auto texts =
         read_texts(type, count, [&](void* buffer) { return H5Aread(attribute, type, buffer); });
     if (texts.size() == 1 && texts[0].size() <= kLongestAttribute) object.labels[name] = texts[0];
+    if (name == kDimensionLabels && texts.size() > 1) {
+      for (const std::string& text : texts)
+        object.labels[name] += (text.empty() ? "?" : text) + "\n";
+    }
   } else if (is_numeric(type) && count > 0 && count <= hssize_t{kLongestAttribute}) {
     std::vector<double>& numbers = object.numbers[name] = std::vector<double>(count);
     checked(H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.data()));
   }
 }
 
-void describe_group(hid_t group, Hdf5Object& object) {
+void add_attributes(hid_t owner, Hdf5Object& object) {
   std::vector<std::string> names;
-  const auto add = [](hid_t /*owner*/, const char* name, const H5A_info_t* /*info*/, void* list) {
+  const auto add = [](hid_t /*object*/, const char* name, const H5A_info_t* /*info*/, void* list) {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return 0;
   };
-  checked(H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names));
-  for (const std::string& name : names) add_attribute(group, name, object);
+  checked(H5Aiterate2(owner, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, add, &names));
+  for (const std::string& name : names) add_attribute(owner, name, object);
 }
 
 void describe_dataset(hid_t dataset, Hdf5Object& object) {
@@ -108,10 +135,14 @@ void describe_dataset(hid_t dataset, Hdf5Object& object) {
   // Values that lie in other files are not read.
   if (H5Pget_external_count(creation) != 0 || H5Pget_layout(creation) == H5D_VIRTUAL) return;
   object.numeric = is_numeric(type);
-  if (hsize_t rows = 1; H5Pget_layout(creation) == H5D_CHUNKED) {
-    checked(H5Pget_chunk(creation, 1, &rows));
-    object.chunk_rows = static_cast<std::int64_t>(rows);
+  if (object.numeric) object.voxel_type = static_cast<int>(voxel_type_for(type));
+  if (std::vector<hsize_t> chunk(shape.size()); H5Pget_layout(creation) == H5D_CHUNKED) {
+    checked(H5Pget_chunk(creation, static_cast<int>(chunk.size()), chunk.data()));
+    object.chunk.assign(chunk.begin(), chunk.end());
+    object.missing_filter = missing_filter(creation);
   }
+  // Only those of volumes are needed.
+  if (shape.size() >= 3) add_attributes(dataset, object);
   if (H5Tget_class(type) != H5T_STRING) return;
   object.texts = read_texts(type, checked(H5Sget_simple_extent_npoints(space)), [&](void* buffer) {
     return H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, buffer);
@@ -162,7 +193,7 @@ void voxphys_list_hdf5(const Path& path, Hdf5Contents& contents) {
   checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, add, &contents));
   for (auto& [name, object] : contents) {
     const Handle opened(H5Oopen(file, name.c_str(), H5P_DEFAULT));
-    if (H5Iget_type(opened) == H5I_GROUP) describe_group(opened, object);
+    if (H5Iget_type(opened) == H5I_GROUP) add_attributes(opened, object);
     if (H5Iget_type(opened) == H5I_DATASET) describe_dataset(opened, object);
   }
 }
@@ -183,6 +214,22 @@ void voxphys_read_hdf5(const Path& path, const std::string& name, std::int64_t f
     return H5Screate_simple(static_cast<int>(extent.size()), extent.data(), nullptr);
   }());
   checked(H5Dread(dataset, native_type(type), wanted, stored, H5P_DEFAULT, values.data()));
+}
+
+void voxphys_read_hdf5_box(const Path& path, const std::string& name,
+                           const std::vector<std::int64_t>& start,
+                           const std::vector<std::int64_t>& extent, int voxel_type,
+                           std::span<std::byte> values) {
+  const std::array types{H5T_NATIVE_UINT8,  H5T_NATIVE_INT8,  H5T_NATIVE_UINT16, H5T_NATIVE_INT16,
+                         H5T_NATIVE_UINT32, H5T_NATIVE_INT32, H5T_NATIVE_FLOAT,  H5T_NATIVE_DOUBLE};
+  const Handle file(open_file(path, H5F_ACC_RDONLY));
+  const Handle dataset(H5Dopen2(file, name.c_str(), H5P_DEFAULT));
+  const Handle stored(H5Dget_space(dataset));
+  const std::vector<hsize_t> from(start.begin(), start.end());
+  const std::vector<hsize_t> count(extent.begin(), extent.end());
+  checked(H5Sselect_hyperslab(stored, H5S_SELECT_SET, from.data(), nullptr, count.data(), nullptr));
+  const Handle wanted(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
+  checked(H5Dread(dataset, types.at(voxel_type), wanted, stored, H5P_DEFAULT, values.data()));
 }
 
 void voxphys_lay_out_hdf5(const Path& path, const std::vector<Hdf5Table>& tables,
