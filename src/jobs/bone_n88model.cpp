@@ -36,7 +36,8 @@ bool has_labels(const N88Mesh& mesh) {
 
 bool is_n88model(const std::string& path) {
   std::error_code absent;
-  return std::filesystem::is_regular_file(path, absent) && is_hdf5(InputFile(path).head(8));
+  return std::filesystem::is_regular_file(path, absent) && is_hdf5(InputFile(path).head(8)) &&
+         Hdf5File(path).has("/Parts");
 }
 
 ScanModel read_n88model(const ModelOptions& options, JobRun& run) {
