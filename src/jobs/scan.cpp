@@ -186,6 +186,7 @@ std::unique_ptr<VolumeSource> prepare_scan(const ScanOptions& options, Monitor& 
     info.scanner_log.clear();
     // Without a size the steps still keep track of where voxels lie, in units of the file's.
     const bool given = !options.voxel_size.empty();
+    if (given) info.unit_assumed = false;
     info.placeholder_size = !given && !info.has_voxel_size();
     info.geometry.voxel_size =
         given ? per_axis(options.voxel_size, "--voxel-size") : info.geometry.sides();
