@@ -80,6 +80,12 @@ def test_a_given_voxel_size_stands_in_for_bad_geometry(voxphys, tmp_path, write,
     assert str(tmp_path) not in str(result["notes"])
 
 
+def test_a_given_voxel_size_is_written_with_its_unit(voxphys, tmp_path):
+    source = mha(tmp_path / "a.mha", "ElementSpacing = 50 50 50\n")
+    voxphys("convert", source, tmp_path / "b.nii", "--voxel-size", 0.05)
+    assert nibabel.load(tmp_path / "b.nii").header.get_xyzt_units()[0] == "mm"
+
+
 def test_voxels_as_text(voxphys, read, tmp_path):
     text = "\n".join(map(str, noise().ravel())).encode()
     np.testing.assert_array_equal(

@@ -71,6 +71,14 @@ def test_hdf5_data_sets_are_chosen_and_their_axes_named(voxphys, read, tmp_path)
     assert "Leave out --data-set" in voxphys.fails("info", single, "--data-set", "a")
 
 
+def test_bone_solves_an_hdf5_volume(voxphys, tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["exported_data"] = np.ones((4, 3, 2), "u1")
+    flags = ["--modulus", 1000, "--voxel-size", 0.5, "--test", "uniaxial"]
+    result = voxphys("bone", tmp_path / "a.h5", *flags)
+    assert result["stiffness_N_per_mm"] == pytest.approx(1000 * 1.5 / 2, rel=1e-4)
+
+
 def test_an_hdf5_volume_of_several_runs(voxphys, tmp_path):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         data = file.create_dataset("a", (70, 256, 256), "i4", chunks=(6, 64, 64))
