@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/error.hpp"
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "image/convert.hpp"
@@ -196,9 +197,25 @@ class Voted final : public Filtered {
   }
 };
 
+void check_growth(const Geometry& geometry, const Vector3& ratio) {
+  // Sixteen times finer along every axis shows nothing new, and comes from a mistaken unit.
+  constexpr double kMostGrowth = 16 * 16 * 16;
+  constexpr double kAlwaysAllowed = 512.0 * 512 * 512;
+  const double growth = 1 / (ratio[0] * ratio[1] * ratio[2]);
+  const double voxels = growth * geometry.voxels();
+  if ((growth > kMostGrowth && voxels > kAlwaysAllowed) ||
+      (growth > 1 && voxels > kMostNewVoxels)) {
+    throw InputError(
+        "resampling would make {:.3g} voxels of {}. The limit is {} times as many, and {:.2g} in "
+        "all. Check that the new voxel size is in mm, or crop the scan",
+        voxels, geometry.voxels(), kMostGrowth, kMostNewVoxels);
+  }
+}
+
 template <class Filter>
 std::unique_ptr<VolumeSource> on_new_grid(std::unique_ptr<VolumeSource> source,
                                           const Vector3& ratio) {
+  check_growth(source->info().geometry, ratio);
   std::array<LineTaps, 3> taps;
   for (int axis = 0; axis < 3; ++axis) {
     taps[axis] = resampling_taps(source->info().geometry.shape[axis], ratio[axis]);

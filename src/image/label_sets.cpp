@@ -76,4 +76,9 @@ void intersect(Mask& mask, const Mask& other) {
   });
 }
 
+void subtract(Mask& from, const Mask& taken) {
+  const std::int64_t words = from.row_words() * from.shape()[1] * from.shape()[2];
+  for (std::int64_t i = 0; i < words; ++i) from.row(0, 0)[i] &= ~taken.row(0, 0)[i];
+}
+
 }  // namespace voxphys

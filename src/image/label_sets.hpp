@@ -20,4 +20,7 @@ std::string listed(const std::vector<double>& labels);
 /// Clears what `other`, of the same shape, does not have.
 void intersect(Mask& mask, const Mask& other);
 
+/// Clears what `taken`, of the same shape, has.
+void subtract(Mask& from, const Mask& taken);
+
 }  // namespace voxphys

@@ -1,10 +1,12 @@
 #include "image/phantom.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "core/memory.hpp"
 #include "core/threads.hpp"
+#include "image/filter.hpp"
 #include "image/mask_source.hpp"
 #include "image/slabs.hpp"
 #include "image/trabeculae.hpp"
@@ -12,15 +14,21 @@
 namespace voxphys {
 namespace {
 
-void check_side(double voxels) {
+void check_shape(const Index3& shape) {
   constexpr int kLongestSide = 32767;
-  if (voxels < 1 || voxels > kLongestSide) {
-    throw InputError("a phantom has 1 to {} voxels along each axis, not {}", kLongestSide, voxels);
+  for (const std::int64_t side : shape) {
+    if (side < 1 || side > kLongestSide) {
+      throw InputError("a phantom has 1 to {} voxels along each axis, not {}", kLongestSide, side);
+    }
+  }
+  if (1.0 * shape[0] * shape[1] * shape[2] > kMostNewVoxels) {
+    throw InputError("a phantom has at most as many voxels as a cube of {:.0f}, not {} x {} x {}",
+                     std::cbrt(kMostNewVoxels), shape[0], shape[1], shape[2]);
   }
 }
 
 VolumeInfo blank(const Index3& shape, const Vector3& voxel_size) {
-  for (const std::int64_t side : shape) check_side(side);
+  check_shape(shape);
   VolumeInfo info;
   info.geometry.shape = shape;
   info.geometry.voxel_size = voxel_size;
@@ -41,10 +49,8 @@ class Mirrored final : public DescribedSource {
   Mirrored(VolumeSource& source, const Index3& copies)
       : DescribedSource(source.info()), tile_(shape()) {
     const std::size_t bytes = info_.slice_bytes() * tile_[2];
-    for (int axis = 0; axis < 3; ++axis) {
-      check_side(1.0 * tile_[axis] * copies[axis]);
-      info_.geometry.shape[axis] *= copies[axis];
-    }
+    for (int axis = 0; axis < 3; ++axis) info_.geometry.shape[axis] *= copies[axis];
+    check_shape(shape());
     info_.region = nullptr;
     require_memory(bytes, "The scan to mirror", "Crop it.");
     voxels_.resize(bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "image/reslice.hpp"
 #include "image/slabs.hpp"
@@ -44,6 +45,33 @@ class Cropped final : public DescribedSource {
   Array<std::byte> slices_;
 };
 
+class WholeLabels final : public DescribedSource {
+ public:
+  explicit WholeLabels(std::unique_ptr<VolumeSource> source)
+      : DescribedSource(source->info()), source_(std::move(source)) {}
+
+  void read(std::int64_t z, std::span<std::byte> slab) override {
+    source_->read(z, slab);
+    if (info_.type == VoxelType::kFloat32) return round_near(writable_voxels_of<float>(slab));
+    round_near(writable_voxels_of<double>(slab));
+  }
+
+ private:
+  template <class T>
+  static void round_near(std::span<T> voxels) {
+    // Scaling labels up to 2,600 into 16 bits, or up to 10 into 8 bits, moves them by no more.
+    constexpr T kScalingError = 0.02;
+    parallel_pieces(std::ssize(voxels), [&](std::int64_t begin, std::int64_t end) {
+      for (T& voxel : voxels.subspan(begin, end - begin)) {
+        const T whole = std::rint(voxel);
+        if (std::abs(voxel - whole) < kScalingError) voxel = whole;
+      }
+    });
+  }
+
+  std::unique_ptr<VolumeSource> source_;
+};
+
 class WithLabels final : public DescribedSource {
  public:
   WithLabels(std::unique_ptr<VolumeSource> source, std::vector<double> labels)
@@ -55,9 +83,20 @@ class WithLabels final : public DescribedSource {
     source_->read(z, slab);
     visit_type(info_.type, [&]<class T>(T) {
       const std::span voxels = writable_voxels_of<T>(slab);
+      if constexpr (std::is_floating_point_v<T>) {
+        const auto odd = std::ranges::find_if(
+            voxels, [](T voxel) { return std::abs(voxel - std::rint(voxel)) > 0; });
+        if (odd != voxels.end()) {
+          throw InputError("the scan holds {}, which is no label. Select by a threshold", *odd);
+        }
+      }
+      const T zero = std::ranges::count(labels_, 0) > 0 ? stand_in_for_zero(labels_) : 0;
       parallel_each(std::ssize(voxels), [&](std::int64_t i) {
-        if (voxels[i] != 0 && std::count(labels_.begin(), labels_.end(), voxels[i]) == 0)
+        if (voxels[i] == 0) {
+          voxels[i] = zero;
+        } else if (std::count(labels_.begin(), labels_.end(), voxels[i]) == 0) {
           voxels[i] = 0;
+        }
       });
     });
   }
@@ -100,6 +139,18 @@ std::unique_ptr<VolumeSource> cropped(std::unique_ptr<VolumeSource> source, cons
   return std::make_unique<Cropped>(std::move(source), begin, end);
 }
 
+std::unique_ptr<VolumeSource> with_whole_labels(std::unique_ptr<VolumeSource> source) {
+  const VoxelType type = source->info().type;
+  if (type != VoxelType::kFloat32 && type != VoxelType::kFloat64) return source;
+  return std::make_unique<WholeLabels>(std::move(source));
+}
+
+double stand_in_for_zero(const std::vector<double>& labels) {
+  int label = 1;
+  while (std::ranges::count(labels, label) > 0) ++label;
+  return label;
+}
+
 std::unique_ptr<VolumeSource> with_labels(std::unique_ptr<VolumeSource> source,
                                           std::vector<double> labels) {
   return std::make_unique<WithLabels>(std::move(source), std::move(labels));
@@ -107,6 +158,7 @@ std::unique_ptr<VolumeSource> with_labels(std::unique_ptr<VolumeSource> source,
 
 std::vector<double> absent_labels(VolumeSource& source, std::vector<double> labels,
                                   Monitor& monitor) {
+  if (labels.empty()) return labels;
   for_each_slab(source, monitor, "reading", [&](std::int64_t, std::span<const std::byte> slab) {
     visit_type(source.info().type, [&]<class T>(T) {
       const std::span voxels = voxels_of<T>(slab);

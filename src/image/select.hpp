@@ -13,7 +13,13 @@ namespace voxphys {
 std::unique_ptr<VolumeSource> cropped(std::unique_ptr<VolumeSource> source, const Index3& begin,
                                       const Index3& end);
 
-/// Voxels of any other value become 0.
+/// Values that a file's scaling left just off a whole number, such as 1.99997, become that number.
+std::unique_ptr<VolumeSource> with_whole_labels(std::unique_ptr<VolumeSource> source);
+
+/// What the label 0 becomes when it is kept: the lowest positive number that is none of `labels`.
+double stand_in_for_zero(const std::vector<double>& labels);
+
+/// Voxels of any other label become 0. A value that is not whole is an InputError.
 std::unique_ptr<VolumeSource> with_labels(std::unique_ptr<VolumeSource> source,
                                           std::vector<double> labels);
 

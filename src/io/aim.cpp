@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "image/alignment.hpp"
 #include "image/statistics.hpp"
 #include "io/aim_packing.hpp"
 #include "io/file.hpp"
@@ -13,6 +14,9 @@
 
 namespace voxphys {
 namespace {
+
+/// A comment in the log of a file whose voxels do not run along Scanco's axes.
+constexpr std::string_view kAxesLeftOut = "! The orientation of the source was left out.\n";
 
 constexpr std::string_view kSignature030("AIMDATA_V030   \0", 16);
 
@@ -98,7 +102,7 @@ VolumeInfo describe(const Blocks& blocks, VoxelType type) {
   const Index3 pos = triple_at(blocks.header, layout.pos, layout.width);
   info.geometry.origin = info.geometry.position({pos[0] + 0.5, pos[1] + 0.5, pos[2] + 0.5});
   info.positioned = true;
-  info.scanco_origin = true;
+  info.oriented = info.scanco_origin = blocks.log.find(kAxesLeftOut) == std::string::npos;
   info.scanner_log = blocks.log;
   // Segmentations, which are 8-bit, inherit the keys of the grey scan that they came from.
   if (voxel_bytes(type) > 1) info.calibration = calibration_of(read_scanco_log(blocks.log));
@@ -125,7 +129,8 @@ std::string image_header(const Path& path, const VolumeInfo& info, const Layout&
   store_at(header, layout.type, code_of(path, info.type));
   for (int axis = 0; axis < 3; ++axis) {
     const double size = (*info.geometry.voxel_size)[axis];
-    const double pos = info.positioned ? std::floor(info.geometry.origin[axis] / size + 1e-3) : 0;
+    const double pos =
+        info.positioned ? std::floor(info.geometry.origin[axis] / size + kScancoSlack) : 0;
     const int shift = axis * layout.width;
     put(header, layout.pos + shift, layout.width, std::llround(pos));
     put(header, layout.dim + shift, layout.width, info.geometry.shape[axis]);
@@ -144,7 +149,9 @@ class AimSink final : public CountingSink {
     const std::int64_t data_bytes = volume_bytes(path, info);
     const Layout& layout = data_bytes > INT32_MAX ? k030 : k020;
     const std::string header = image_header(path, info, layout);
-    const std::string log = write_scanco_log(info) + '\0';
+    const bool has_axes = info.oriented || !info.positioned;
+    const bool upright = has_axes && info.geometry.axes == Geometry{}.axes;
+    const std::string log = write_scanco_log(info).append(upright ? "" : kAxesLeftOut) + '\0';
     std::string table(5 * layout.width, '\0');
     const std::array lengths{std::ssize(table), std::ssize(header), std::ssize(log), data_bytes};
     for (int i = 0; i < 4; ++i) put(table, i * layout.width, layout.width, lengths[i]);

@@ -72,6 +72,7 @@ std::unique_ptr<VolumeSource> open_isq(const Path& path) {
   // The frame in which the AIMs that were cut from it give their positions.
   info.geometry.origin = info.geometry.position({0.5, 0.5, 0.5});
   info.positioned = true;
+  info.oriented = true;
   info.scanco_origin = true;
   const std::int64_t start = kBlock + kBlock * integer(kFurtherBlocks);
   if (start < kBlock) refuse(path, "is corrupt: it claims a header of {} bytes", start);

@@ -113,7 +113,8 @@ class MaterialImage final : public DescribedSource {
                                      : VoxelType::kUint32,
                          .notes = {kN88Units},
                          .format = "n88model",
-                         .positioned = true}) {
+                         .positioned = true,
+                         .oriented = true}) {
     voxels_.reserve(mesh.voxels.size());
     for (std::size_t element = 0; element < mesh.voxels.size(); ++element) {
       const auto [x, y, z] = mesh.voxels[element];

@@ -15,7 +15,9 @@ constexpr double kElementaryChargeInCoulombs = 1.602176634e-19;
 
 TextGrid read_scan(const PotentialOptions& options, JobRun& run) {
   const auto scan = converted(
-      open_scan({.scan = options.charges, .voxel_size = options.voxel_size}, run.monitor()),
+      open_scan(
+          {.scan = options.charges, .voxel_size = options.voxel_size, .holds_quantities = true},
+          run.monitor()),
       VoxelType::kFloat64);
   const VolumeInfo& info = scan->info();
   run.add_notes(info.notes);

@@ -7,11 +7,11 @@
 #include "core/text.hpp"
 #include "image/convert.hpp"
 #include "image/filter.hpp"
+#include "image/label_sets.hpp"
 #include "image/labels.hpp"
+#include "image/mask_source.hpp"
+#include "image/padding.hpp"
 #include "image/select.hpp"
-#include "image/slabs.hpp"
-#include "image/threshold.hpp"
-#include "image/vector3.hpp"
 #include "io/bytes.hpp"
 #include "io/formats.hpp"
 #include "jobs/scan_overlay.hpp"
@@ -63,17 +63,17 @@ Source crop(Source scan, const std::string& text) {
   return cropped(std::move(scan), begin, end);
 }
 
-Source select_labels(Source scan, const std::vector<double>& labels, Monitor& monitor) {
-  for (const double label : labels) {
-    if (label == 0 || label != std::floor(label)) {
-      throw InputError("--labels takes whole numbers other than 0, not {}", label);
-    }
-  }
+Source select_labels(Source scan, const LabelList& list, Monitor& monitor) {
+  const std::vector<double> labels = list.numbers_in(scan->info(), "--labels");
   const std::vector<double> absent = absent_labels(*scan, labels, monitor);
   const std::string listed = fmt::format("{}", fmt::join(absent, " or "));
   if (absent.size() == labels.size()) throw InputError("no voxel has the label {}", listed);
   if (!absent.empty()) scan = noted(std::move(scan), "No voxel has the label " + listed + ".");
-  return with_labels(std::move(scan), labels);
+  if (std::ranges::binary_search(labels, 0)) {
+    scan = noted(std::move(scan), fmt::format("The label 0 became {}.", stand_in_for_zero(labels)));
+  }
+  return amended(with_labels(std::move(scan), labels),
+                 [](VolumeInfo& info) { info.padding.reset(); });
 }
 
 Source smooth(Source scan, const ScanOptions& options) {
@@ -90,7 +90,9 @@ Source smooth(Source scan, const ScanOptions& options) {
   return smoothed(std::move(scan), sigma, support);
 }
 
-Source regrid(Source scan, const ScanOptions& options, Monitor& monitor) {
+/// The new voxel size over the old one, if the grid changes.
+std::optional<Vector3> grid_ratio(const VolumeInfo& info, const ScanOptions& options) {
+  if (options.coarsen.empty() && options.resample.empty()) return std::nullopt;
   if (!options.coarsen.empty() && !options.resample.empty()) {
     throw InputError("give --coarsen or --resample, not both");
   }
@@ -99,38 +101,116 @@ Source regrid(Source scan, const ScanOptions& options, Monitor& monitor) {
     const Index3 factor = whole_per_axis(options.coarsen, "--coarsen");
     std::copy(factor.begin(), factor.end(), ratio.begin());
   } else {
-    require_voxel_size(scan->info(), options);
+    require_voxel_size(info, options);
     ratio = per_axis(options.resample, "--resample");
-    for (int axis = 0; axis < 3; ++axis) ratio[axis] /= (*scan->info().geometry.voxel_size)[axis];
+    for (int axis = 0; axis < 3; ++axis) ratio[axis] /= (*info.geometry.voxel_size)[axis];
   }
-  const bool labels =
-      options.smooth.empty() && (!options.labels.empty() || holds_labels(*scan, monitor));
-  return (labels ? resampled_labels : resampled)(std::move(scan), ratio);
+  return ratio;
 }
 
-/// `file` describes the scan as it was read.
-Source apply_mask(Source scan, const VolumeInfo& file, const ScanOptions& options,
-                  Monitor& monitor) {
-  const std::string& path = *options.mask;
-  const auto source = open_volume(path);
-  const VolumeInfo& info = source->info();
-  const auto [grid, target] = overlay(file, options, scan->info().geometry, info, path);
-  Mask bits(grid.shape);
-  for_each_slab(*source, monitor, "mask", [&](std::int64_t z, std::span<const std::byte> slab) {
-    mark_voxels(info, z, slab, std::nullopt, bits);
-    return true;
-  });
-  Mask region = transferred(bits, grid, target);
-  if (region.count() == 0)
-    refuse(path, "covers no voxel of the scan. Masks are aligned by position");
-  const Vector3 corner = file.geometry.index_of(grid.origin);
-  const Vector3 off_grid{std::remainder(corner[0], 1), std::remainder(corner[1], 1),
-                         std::remainder(corner[2], 1)};
-  if (length(off_grid) > 0.1) {
-    scan =
-        noted(std::move(scan), "The mask's voxels lie between the scan's; the nearest was used.");
+bool selects_labels(const ScanOptions& options) {
+  return !options.labels.empty() && !options.holds_quantities;
+}
+
+/// Smooths the scan and changes its grid. The field of view, if there is one, follows.
+Source filter(Source scan, std::optional<Mask>& view, const ScanOptions& options,
+              Monitor& monitor) {
+  const std::optional<Vector3> ratio = grid_ratio(scan->info(), options);
+  if (!ratio && options.smooth.empty()) return scan;
+  const bool by_majority = options.smooth.empty() && !options.holds_quantities &&
+                           (selects_labels(options) || holds_labels(*scan, monitor));
+  const Stage stage = [&](Source each) {
+    if (!options.smooth.empty()) each = smooth(std::move(each), options);
+    if (ratio) each = (by_majority ? resampled_labels : resampled)(std::move(each), *ratio);
+    return each;
+  };
+  if (!view) return stage(std::move(scan));
+  const Mask old_view = *view;
+  if (ratio) {
+    view = voxels_with(*resampled_labels(mask_source(old_view, scan->info()), *ratio), {}, monitor);
   }
-  return masked(std::move(scan), std::move(region));
+  return by_majority ? stage(std::move(scan))
+                     : filtered_within(std::move(scan), old_view, stage, *view);
+}
+
+/// Keeps what lies in the mask and in the field of view. `file` describes the scan as it was read.
+Source confine(Source scan, std::optional<Mask> region, const VolumeInfo& file,
+               const ScanOptions& options, Monitor& monitor) {
+  if (options.mask) {
+    VolumeInfo info = scan->info();
+    Mask mask = read_mask(file, options, info.geometry, info.notes, monitor);
+    if (region) intersect(mask, *region);
+    region = std::move(mask);
+    scan = redescribed(std::move(scan), std::move(info));
+  }
+  if (!region) return scan;
+  if (region->count() == 0) refuse(options.scan, "holds only padding in the part that is kept");
+  return amended(masked(std::move(scan), std::move(*region)),
+                 [](VolumeInfo& info) { info.padding.reset(); });
+}
+
+/// Refuses a voxel size that is what a lost unit makes of a real one.
+void require_size_of_bone(const VolumeInfo& file, const ScanOptions& options) {
+  // Clinical CT has pixels of about 1 mm, a synchrotron's finest have 0.3 um, and no body is 3 m.
+  constexpr double kCoarsest = 4;
+  constexpr double kFinest = 2e-4;
+  constexpr double kLongest = 3000;
+  if (!options.voxel_size.empty() || !file.has_voxel_size()) return;
+  const Vector3 sides = file.geometry.sides();
+  bool too_large = std::ranges::min(sides) > kCoarsest;
+  for (int axis = 0; axis < 3; ++axis) {
+    too_large = too_large || sides[axis] * file.geometry.shape[axis] > kLongest;
+  }
+  if (!too_large && std::ranges::max(sides) >= kFinest) return;
+  refuse(options.scan,
+         "has voxels of {:.6g} mm, which no scan of bone has; they may be {} that lost their unit. "
+         "Give --voxel-size, to correct the size or to confirm it",
+         fmt::join(sides, " x "), too_large ? "micrometres" : "metres");
+}
+
+/// What a scan is prepared for.
+enum class Use { kCopy, kPhysics, kBone };
+
+Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
+  if (options.smooth_support && options.smooth.empty()) {
+    throw InputError("--smooth-support needs --smooth");
+  }
+  if (!options.mask_labels.empty() && !options.mask) throw InputError("--mask-labels needs --mask");
+  Source scan = open_volume(options.scan, reading_of(options));
+  const VolumeInfo file = scan->info();
+  if (use == Use::kBone) require_size_of_bone(file, options);
+  scan = amended(std::move(scan), [&](VolumeInfo& info) {
+    info.scanner_log.clear();
+    // Without a size the steps still keep track of where voxels lie, in units of the file's.
+    const bool given = !options.voxel_size.empty();
+    if (given) info.unit_assumed = false;
+    info.placeholder_size = !given && !info.has_voxel_size();
+    info.geometry.voxel_size =
+        given ? per_axis(options.voxel_size, "--voxel-size") : info.geometry.sides();
+  });
+  if (use != Use::kCopy) require_voxel_size(scan->info(), options);
+  if (options.crop) scan = crop(std::move(scan), *options.crop);
+  // A copy keeps the marks of its padding, unless a step decides which voxels count.
+  const bool selects =
+      use != Use::kCopy || options.threshold || options.mask || selects_labels(options);
+  const bool filters =
+      !options.smooth.empty() || !options.coarsen.empty() || !options.resample.empty();
+  std::optional<Mask> view = selects || filters ? field_of_view(*scan, monitor) : std::nullopt;
+  if (selects_labels(options)) {
+    scan = select_labels(with_whole_labels(std::move(scan)), options.labels, monitor);
+  } else if (use != Use::kCopy && !options.threshold && !options.holds_quantities) {
+    scan = with_whole_labels(std::move(scan));
+  }
+  scan = filter(std::move(scan), view, options, monitor);
+  if (selects) scan = confine(std::move(scan), std::move(view), file, options, monitor);
+  return amended(std::move(scan), [&](VolumeInfo& info) {
+    if (info.has_voxel_size()) {
+      info.positioned = info.positioned || info.geometry.origin != Vector3{};
+    } else {
+      info.geometry.voxel_size = file.geometry.voxel_size;
+      info.geometry.origin = file.geometry.origin;
+    }
+  });
 }
 
 }  // namespace
@@ -142,7 +222,8 @@ OptionList describe(ScanOptions& options) {
              "One value or X,Y,Z. Overrides the file's"),
       option("crop", options.crop, "X0:X1,Y0:Y1,Z0:Z1",
              "Keep these voxels, counted from 0, each end excluded. A bound may be left out"),
-      option("labels", options.labels, "L,...", "Keep these labels; other voxels become 0"),
+      labels_option("labels", options.labels,
+                    "Keep these labels, by number or name; other voxels become 0"),
       option("smooth", options.smooth, "SIGMA",
              "Gaussian smoothing, in voxels: one value or X,Y,Z"),
       option("smooth_support", options.smooth_support, "N",
@@ -152,8 +233,11 @@ OptionList describe(ScanOptions& options) {
              "A new voxel size: one value or X,Y,Z"),
       option("mask", options.mask, scan_file(),
              "Keep where this scan is not 0, aligned by position"),
+      labels_option("mask_labels", options.mask_labels, "Keep where the mask has these labels"),
+      align_option(options.align),
       option("threshold", options.threshold, "T",
-             "Bone is above it: a stored value, such as 63, or 450HU, 320mgHA or otsu"),
+             "Bone is above it: a stored value, such as 63, or 450HU, 320mgHA or otsu. "
+             "LOW:HIGH is a range, and :HIGH all up to a value"),
   };
   return grouped("Preparing the scan", list) + describe(options.file);
 }
@@ -176,42 +260,22 @@ Index3 whole_per_axis(const std::vector<double>& values, std::string_view flag) 
   return whole;
 }
 
+ReadOptions reading_of(const ScanOptions& options) {
+  ReadOptions reading = options.file;
+  if (selects_labels(options)) reading.labels = options.labels.texts();
+  return reading;
+}
+
 std::unique_ptr<VolumeSource> prepare_scan(const ScanOptions& options, Monitor& monitor) {
-  if (options.smooth_support && options.smooth.empty()) {
-    throw InputError("--smooth-support needs --smooth");
-  }
-  Source scan = open_volume(options.scan, options.file);
-  const VolumeInfo file = scan->info();
-  scan = amended(std::move(scan), [&](VolumeInfo& info) {
-    info.scanner_log.clear();
-    // Without a size the steps still keep track of where voxels lie, in units of the file's.
-    const bool given = !options.voxel_size.empty();
-    if (given) info.unit_assumed = false;
-    info.placeholder_size = !given && !info.has_voxel_size();
-    info.geometry.voxel_size =
-        given ? per_axis(options.voxel_size, "--voxel-size") : info.geometry.sides();
-  });
-  if (options.crop) scan = crop(std::move(scan), *options.crop);
-  if (!options.labels.empty()) scan = select_labels(std::move(scan), options.labels, monitor);
-  if (!options.smooth.empty()) scan = smooth(std::move(scan), options);
-  if (!options.coarsen.empty() || !options.resample.empty()) {
-    scan = regrid(std::move(scan), options, monitor);
-  }
-  if (options.mask) scan = apply_mask(std::move(scan), file, options, monitor);
-  return amended(std::move(scan), [&](VolumeInfo& info) {
-    if (info.has_voxel_size()) {
-      info.positioned = info.positioned || info.geometry.origin != Vector3{};
-    } else {
-      info.geometry.voxel_size = file.geometry.voxel_size;
-      info.geometry.origin = file.geometry.origin;
-    }
-  });
+  return prepare(options, Use::kCopy, monitor);
 }
 
 std::unique_ptr<VolumeSource> open_scan(const ScanOptions& options, Monitor& monitor) {
-  auto scan = prepare_scan(options, monitor);
-  require_voxel_size(scan->info(), options);
-  return scan;
+  return prepare(options, Use::kPhysics, monitor);
+}
+
+std::unique_ptr<VolumeSource> open_bone_scan(const ScanOptions& options, Monitor& monitor) {
+  return prepare(options, Use::kBone, monitor);
 }
 
 }  // namespace voxphys

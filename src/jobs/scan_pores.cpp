@@ -2,17 +2,13 @@
 
 #include <fmt/format.h>
 
+#include "image/label_sets.hpp"
 #include "image/labels.hpp"
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
 
 namespace voxphys {
 namespace {
-
-void subtract(Mask& from, const Mask& taken) {
-  const std::int64_t words = from.row_words() * from.shape()[1] * from.shape()[2];
-  for (std::int64_t i = 0; i < words; ++i) from.row(0, 0)[i] &= ~taken.row(0, 0)[i];
-}
 
 Mask whole_specimen(const VolumeInfo& info) {
   if (info.region) return *info.region;

@@ -204,7 +204,7 @@ def test_nan_is_counted_and_never_segmented(voxphys, tmp_path):
         ("--coarsen 4", "0 voxels of 3"),
         ("--coarsen 2 --resample 1", "not both"),
         ("--resample 1e-12", "resampling"),
-        ("--labels 0", "other than 0"),
+        ("--labels 1.5", "whole numbers"),
         ("--threshold high", "'high'"),
         ("--threshold 3mm", "'mm'"),
         ("--threshold 300HU", "no calibration to HU"),
