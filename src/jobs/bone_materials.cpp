@@ -21,7 +21,7 @@ constexpr double kGreatestImageModulus = 1e9;
 /// Opens the scan, and the regions on its grid.
 std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanOptions& preparation,
                                         ScanModel& found, JobRun& run) {
-  auto scan = calibrated(open_scan(preparation, run.monitor()), options.law, run.monitor());
+  auto scan = calibrated(open_bone_scan(preparation, run.monitor()), options.law, run.monitor());
   found.geometry = scan->info().geometry;
   found.model.voxel_size = *found.geometry.voxel_size;
   if (preparation.mask) found.mask = scan->info().region;
@@ -77,8 +77,7 @@ void read_uniform(const ModelOptions& options, ScanModel& found, JobRun& run) {
   found.model.bone = std::move(segmentation.bone);
   found.volume_fraction = segmentation.volume_fraction;
   found.threshold = segmentation.threshold;
-  const bool selects_several = options.scan.labels.size() > 1 && options.scan.smooth.empty();
-  if (!found.regions && (segmentation.labels.size() > 2 || selects_several)) found.regions = scan;
+  if (!found.regions && segmentation.labels.size() > 2) found.regions = scan;
   run.facts().push_back({"/material/modulus_MPa", *options.modulus});
 }
 
@@ -86,17 +85,18 @@ void read_uniform(const ModelOptions& options, ScanModel& found, JobRun& run) {
 std::unique_ptr<VolumeSource> open_grey(const ModelOptions& options, ScanModel& found,
                                         JobRun& run) {
   ScanOptions preparation = options.scan;
-  const std::vector<double> labels = std::exchange(preparation.labels, {});
+  preparation.holds_quantities = true;
   const bool needs_outline =
       !options.law.density_law.empty() && !preparation.mask && !preparation.threshold;
-  if (!options.regions && !labels.empty()) {
+  if (!options.regions && !preparation.labels.empty()) {
     throw InputError("the scan holds densities or moduli, so --labels needs --regions");
   }
   if (!options.regions && needs_outline) {
     throw InputError("a density law needs to know what is bone: --regions, --mask or --threshold");
   }
   auto scan = open_both(options, preparation, found, run);
-  if (labels.empty() && !needs_outline) return scan;
+  if (preparation.labels.empty() && !needs_outline) return scan;
+  const auto labels = preparation.labels.numbers_in(found.regions->info(), "--labels");
   Mask region = voxels_with(*found.regions, labels, run.monitor());
   if (scan->info().region) intersect(region, *scan->info().region);
   found.model.bone = region;
