@@ -42,6 +42,8 @@ def _hint(option: Option) -> str:
         hint = "float | Path" if option.takes_number else "Path"
     elif option.kind == "text" and option.choices:
         hint = f"Literal{option.choices}"
+    elif option.kind == "texts" and option.placeholder == "L,...":  # Labels, by number or name
+        hint = f"Numbers | {hint}"
     elif option.placeholder == "T":  # A threshold: a number, with or without a unit
         hint = "float | str"
     elif option.unit:

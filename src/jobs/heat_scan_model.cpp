@@ -103,7 +103,7 @@ Mask read_labels(const ScanOptions& options, bool by_label, ThermalScan& found, 
   } else {
     Segmentation segmentation = segment(*scan, options, monitor);
     marked = std::move(segmentation.bone);
-    found.labels = segmentation.labels.empty() ? options.labels : segmentation.labels;
+    found.labels = segmentation.labels;
     if (segmentation.threshold) {
       run.facts().push_back({"/threshold", *segmentation.threshold});
       scan = mask_source(marked, info);

@@ -23,6 +23,14 @@ OptionValue widen(OptionValue value, Kind kind) {
     if (kind == Kind::kNumbers) return std::vector{*number};
     if (kind == Kind::kText) return fmt::format("{}", *number);
   }
+  if (kind == Kind::kTexts && std::holds_alternative<double>(value)) {
+    value = std::vector{std::get<double>(value)};
+  }
+  if (const auto* list = std::get_if<std::vector<double>>(&value); list && kind == Kind::kTexts) {
+    std::vector<std::string> texts;
+    for (const double number : *list) texts.push_back(fmt::format("{}", number));
+    return texts;
+  }
   if (const auto* text = std::get_if<std::string>(&value); text && kind == Kind::kTexts) {
     return std::vector{*text};
   }
