@@ -71,7 +71,8 @@ Mask read_mask(const InpaintOptions& options, const VolumeInfo& image, Monitor& 
   const auto source = open_volume(options.mask);
   Geometry grid = image.geometry;
   grid.voxel_size = grid.sides();
-  const auto [from, to] = overlay(image, {}, grid, source->info(), options.mask);
+  const auto [from, to] =
+      overlay(image, {.align = options.align}, grid, source->info(), options.mask);
   Mask mask(from.shape);
   for_each_slab(*source, monitor, "mask", [&](std::int64_t z, std::span<const std::byte> slab) {
     mark_voxels(source->info(), z, slab, std::nullopt, mask);
@@ -156,6 +157,7 @@ OptionList describe(InpaintOptions& options) {
              option(
                  "voxel_size", options.voxel_size, quantity("MM", "mm"),
                  "One value or X,Y,Z. Overrides a scan's; without either, voxels count as cubes"),
+             align_option(options.align),
          } +
          describe(options.run);
 }

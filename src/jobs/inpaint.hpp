@@ -13,6 +13,7 @@ struct InpaintOptions {
   codec::InpaintSettings settings;
   std::vector<double> voxel_size;
   RunOptions run;
+  std::optional<std::string> align = {};
 };
 
 /// Ranks other than the first get an empty one.
