@@ -65,7 +65,7 @@ OptionValue value_of(const toml::node& node, Option::Kind kind) {
   if (const auto whole = node.value_exact<std::int64_t>()) return *whole;
   if (const auto number = node.value_exact<double>()) return *number;
   if (const auto text = node.value_exact<std::string>()) return *text;
-  if (const toml::array* array = node.as_array(); array && kind == Option::Kind::kNumbers) {
+  if (const toml::array* array = node.as_array(); array && kind >= Option::Kind::kNumbers) {
     if (const auto numbers = list_of<double>(*array)) return *numbers;
   }
   if (const toml::array* array = node.as_array()) {
