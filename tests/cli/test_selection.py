@@ -38,7 +38,7 @@ def test_the_label_0_can_be_kept(voxphys, read, tmp_path):
     scan = save(tmp_path / "labels.nii", columns(0, 0, 1, 2).astype("u1"), SIZE)
     assert voxphys(*BONE, scan, "--modulus", 1, "--labels", 0)["elements"] == 16
     np.testing.assert_array_equal(read(scan, "--labels", "0,1")[0], columns(2, 2, 1, 0))
-    (table := tmp_path / "table.csv").write_text("label,modulus_MPa,poisson\n0,1,0\n1,2,0\n")
+    (table := tmp_path / "table.csv").write_text("label,modulus_MPa,poisson\n1,2,0\n")
     assert "--labels 0" in voxphys.fails("bone", scan, "--materials", table, "--labels", 0)
 
 
@@ -106,3 +106,22 @@ def test_sizes_past_the_limits_are_refused(voxphys, tmp_path):
     assert "The limit is" in voxphys.fails("info", scan, "--resample", 0.0005)
     for words in (("--size", 10000), ("--mirror", scan, "--copies", 1000)):
         assert "cube of 4096" in voxphys.fails("phantom", tmp_path / "out.nii", *words)
+
+
+def test_labels_by_name(voxphys, tmp_path):
+    header = (
+        "NRRD0004\ntype: uint8\ndimension: 3\nspace: left-posterior-superior\nsizes: 4 2 4\n"
+        "space directions: (0.5,0,0) (0,0.5,0) (0,0,0.5)\nspace origin: (0,0,0)\nencoding: raw\n"
+    )
+    for i, (name, label) in enumerate([("Bone", 2), ("Marrow", 1)]):
+        header += f"Segment{i}_Name:={name}\nSegment{i}_LabelValue:={label}\nSegment{i}_Layer:=0\n"
+    labels = tmp_path / "labels.seg.nrrd"
+    labels.write_bytes(f"{header}\n".encode() + columns(2, 2, 2, 1).astype("u1").tobytes())
+    moduli = (save(tmp_path / "moduli.nii", columns(5.0, 6, 7, 8), SIZE), "--modulus-image")
+    for words in [
+        (labels, "--modulus", 1, "--labels", "bone"),
+        (*moduli, "--regions", labels, "--labels", "bone"),
+        (*moduli, "--mask", labels, "--mask-labels", "bone"),
+    ]:
+        assert voxphys(*BONE, *words)["elements"] == 24
+    assert "Marrow" in voxphys.fails("info", labels, "--labels", "cortex")
