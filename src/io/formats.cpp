@@ -103,7 +103,8 @@ std::unique_ptr<VolumeSource> open_single(const Path& path, std::string_view hea
   if (is_nifti(head) || is_gzip(head)) return open_nifti(path);
   if (is_metaimage(head)) return open_metaimage(path);
   refuse(path,
-         "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, HDF5, VTK, TIFF, PNG, BMP or JPEG 2000 "
+         "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, HDF5, VTK, TIFF, PNG, BMP or "
+         "JPEG 2000 "
          "file. If it holds bare voxels, give its header file, or --raw-shape and --raw-type",
          head.empty() ? "empty, and so no" : "no");
 }
@@ -117,7 +118,8 @@ std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& o
   };
   if (describes_raw(options)) return only(open_described_raw(path, options));
   if (auto held = HeldVolume::open(path)) return only(std::move(held));
-  if (std::error_code absent; is_directory(path, absent)) return only(open_folder(path, options.slices));
+  if (std::error_code absent; is_directory(path, absent))
+    return only(open_folder(path, options.slices));
   const std::string head = InputFile(path).head(kHeadBytes);
   if (auto volume = open_scanner_volume(path)) return only(std::move(volume));
   if (const auto header = nifti_header_for(path)) return only(open_nifti(*header));

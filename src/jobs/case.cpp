@@ -28,9 +28,12 @@ Job Case::job(const std::string& scan) const {
     }
   };
   // A result and a report list every default, also those that do not apply to their run.
-  const bool is_record = std::ranges::all_of(job.options, [&](const Option& option) {
-    return !option.knows_given || settings.contains(option.name);
-  }) && settings.contains("device");
+  const bool is_record =
+      std::ranges::all_of(job.options,
+                          [&](const Option& option) {
+                            return !option.knows_given || settings.contains(option.name);
+                          }) &&
+      settings.contains("device");
   for (const Option& option : job.options) {
     if (&option == repeated) {
       option.assign(scan);

@@ -76,8 +76,8 @@ OptionValue value_of(const toml::node& node, Option::Kind kind) {
 
 /// The result of an earlier version lacks the options that came later, which are all unset.
 bool is_unset(const OptionValue& value) {
-  return value == OptionValue() || value == OptionValue(false) || value == OptionValue(std::string("auto")) ||
-         value == OptionValue(std::vector<double>()) ||
+  return value == OptionValue() || value == OptionValue(false) ||
+         value == OptionValue(std::string("auto")) || value == OptionValue(std::vector<double>()) ||
          value == OptionValue(std::vector<std::string>());
 }
 
