@@ -10,6 +10,12 @@ namespace {
 
 #include "linalg/scalars.h"
 
+/// The share of its energy that a direction must keep when it is made conjugate to the last one. It
+/// lies well above rounding. A step that finds a mode which the preconditioner barely sees keeps as
+/// little as that mode's eigenvalue, so double precision must not leave out more than it has to.
+constexpr double kLeastSingleShare = 1e-5;
+constexpr double kLeastDoubleShare = 1e-13;
+
 }  // namespace
 
 double error_estimate(const std::vector<double>& decrements) {
@@ -49,8 +55,10 @@ void ConjugateGradients::find_step(const Vector& z, const Vector& p, const Vecto
     engine.write(totals_, 0, matrix_.total(sums));
     sums = {totals_, 1};
   }
+  const bool is_single = engine.precision() == Precision::kSingle;
   engine.run("find_step", 1, 0,
-             engine.arguments(sums.count, sums.buffer, restart ? 1U : 0U, scalars_));
+             engine.arguments(sums.count, sums.buffer, restart ? 1U : 0U,
+                              is_single ? kLeastSingleShare : kLeastDoubleShare, scalars_));
 }
 
 ConjugateGradients::Step ConjugateGradients::step(const Vector& x, const Vector& r) {

@@ -37,8 +37,10 @@ KERNEL(peak, uint count, GLOBAL const Real* x, GLOBAL Real* peaks) {
 }
 
 /// One step of flexible conjugate gradients, by one group. `sums` holds `count` parts of z.Az, p.Az
-/// and z.r, where p is the last direction. The new one is z + beta p, conjugate to p.
-KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, GLOBAL Real* scalars) {
+/// and z.r, where p is the last direction. The new one is z + beta p, conjugate to p. It counts
+/// as rounding, and the step is left out, if it keeps less than `least_share` of z.Az.
+KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, Real least_share,
+       GLOBAL Real* scalars) {
   Sum parts[3] = {0, 0, 0};
   EACH(i, 0, count) {
     UNROLL for (uint k = 0; k < 3; ++k) parts[k] += sums[3 * i + k];
@@ -50,7 +52,7 @@ KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, GLOBAL Real
     const Real beta = restart || scalars[kCurvature] <= 0 ? 0 : -paz / scalars[kCurvature];
     const Real curvature = zaz + beta * paz;
     // Nothing is left of z if the last step solved the system. A NaN passes through.
-    const Real alpha = curvature <= (Real)1e-5F * zaz || zaz <= 0 ? 0 : zr / curvature;
+    const Real alpha = curvature <= least_share * zaz || zaz <= 0 ? 0 : zr / curvature;
     scalars[kBothSteps] = restart ? 0 : scalars[kAlpha] + alpha * beta;
     scalars[kAlpha] = alpha;
     scalars[kBeta] = beta;

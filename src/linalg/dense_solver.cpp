@@ -5,6 +5,7 @@
 #include <Eigen/Eigenvalues>
 
 #include "core/error.hpp"
+#include "linalg/cell_rows.hpp"
 
 namespace voxphys {
 namespace {
@@ -13,6 +14,8 @@ using Eigen::MatrixXd;
 
 /// Modes whose eigenvalue against the diagonal lies far below this are taken for free motion.
 constexpr double kLeastStiffness = 1e-6;
+/// The same in double precision, which can tell a stiff part in a very soft bed from a free one.
+constexpr double kLeastDoubleStiffness = 1e-11;
 /// The same for one value at a node, where a weak film alone may hold a body.
 constexpr double kLeastConductance = 1e-12;
 
@@ -22,27 +25,15 @@ MatrixXd assemble(const Level& level, const CellMatrix& cell, Eigen::VectorXd& d
   const Eigen::Index width = cell.width;
   const Eigen::Map<const MatrixXd> entries(cell.entries.data(), 8 * width, 8 * width);
   MatrixXd matrix = MatrixXd::Zero(diagonal.size(), diagonal.size());
-  std::vector<Eigen::Index> rows(level.layout.places);
-  for (std::uint32_t tile = 0; tile < level.tile_count(); ++tile) {
-    const Tile& begin = level.tiles[tile];
-    const Tile& end = level.tiles[tile + 1];
-    for (auto node = begin.node; node < end.node; ++node)
-      rows[level.node_places[node]] = width * node;
-    for (auto slot = begin.slot; slot < end.slot; ++slot) {
-      rows[level.slot_places[slot] & kPlaceBits] = width * level.slot_nodes[slot];
-    }
-    for (auto number = begin.cell; number < end.cell; ++number) {
-      const auto places = level.corners(number);
-      const double scale = level.scales[number];
-      for (int a = 0; a < 8; ++a) {
-        diagonal.segment(rows[places[a]], width) += scale * entries.diagonal().head(width);
-        for (int b = 0; b < 8; ++b) {
-          matrix.block(rows[places[a]], rows[places[b]], width, width) +=
-              scale * entries.block(width * a, width * b, width, width);
-        }
+  visit_cell_rows(level, width, [&](const auto& rows, double scale) {
+    for (int a = 0; a < 8; ++a) {
+      diagonal.segment(rows[a], width) += scale * entries.diagonal().head(width);
+      for (int b = 0; b < 8; ++b) {
+        matrix.block(rows[a], rows[b], width, width) +=
+            scale * entries.block(width * a, width * b, width, width);
       }
     }
-  }
+  });
   return matrix;
 }
 
@@ -84,9 +75,11 @@ DenseSolver::DenseSolver(Engine& engine, const Level& level, const CellMatrix& c
       matrix.diagonal() += added;
       diagonal += added;
     }
+    const double least_stiffness =
+        engine.precision() == Precision::kSingle ? kLeastStiffness : kLeastDoubleStiffness;
     padded(unknowns, unknowns) =
         filtered_inverse(matrix(unknowns, unknowns), diagonal(unknowns),
-                         cell.width == 1 ? kLeastConductance : kLeastStiffness);
+                         cell.width == 1 ? kLeastConductance : least_stiffness);
   }
   inverse_ = engine.upload({padded.data(), size * size});
 }

@@ -107,7 +107,7 @@ void Multigrid::cycle(std::size_t depth, const Vector& b, const Vector& x) {
   if (!is_last) {
     Stage& next = stages_[depth + 1];
     stage.matrix.restrict_residual(b, x, next.b);
-    if (next.krylov) {
+    if (next.krylov && cycle_ == Cycle::kK) {
       next.krylov->two_steps(next.b, next.x);
     } else {
       cycle(depth + 1, next.b, next.x);

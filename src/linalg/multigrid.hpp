@@ -28,6 +28,9 @@ class Multigrid {
   /// Fixes the fine unknowns where `fixed` is not zero, and each coarse one that they interpolate
   /// from. It comes before apply(), and may come again, as it must after a new shift.
   void fix(const Vector& fixed, const Vector& scratch);
+  /// A V-cycle visits each level once. It is weaker, but unlike a K-cycle it is a fixed linear map.
+  enum class Cycle { kK, kV };
+  void set_cycle(Cycle cycle) { cycle_ = cycle; }
   /// On a large model this takes seconds, so it asks a `monitor` after each pass whether to stop.
   void apply(const Vector& r, const Vector& z, Monitor* monitor = nullptr);
 
@@ -46,6 +49,7 @@ class Multigrid {
   std::vector<double> lengths_;
   std::deque<Stage> stages_;
   Monitor* monitor_ = nullptr;
+  Cycle cycle_ = Cycle::kK;
   bool has_dense_coarsest_ = false;
   std::optional<DenseSolver> coarsest_;
 };
