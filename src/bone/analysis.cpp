@@ -1,14 +1,53 @@
 #include "bone/analysis.hpp"
 
 #include <cmath>
+#include <map>
 #include <numeric>
 
+#include "bone/given_load.hpp"
+#include "bone/stopping_rule.hpp"
 #include "core/memory.hpp"
 #include "grid/hierarchy.hpp"
 #include "grid/transport.hpp"
 #include "image/vector3.hpp"
 
 namespace voxphys {
+namespace {
+
+/// Iterations cost little on a model of so few cells.
+constexpr std::int64_t kFewCells = 5000;
+/// Materials that put the goal below this share of the tolerance bring it close to rounding.
+constexpr double kLeastUnpinnedShare = 1e-3;
+
+/// Rounding leaves a trace of load on any motion that is free, which keeps the error from falling
+/// as far as a hard model needs. Pins cure that, but they can double the iterations. They also
+/// shift the body along its free motions, which shows in the displacement of a load and in the
+/// output of a caller that tests the residual itself.
+bool needs_pins(const Model& model, const LoadCase& load, const Accuracy& accuracy,
+                const Conditioning& conditioning) {
+  if (model.periodic || accuracy.scope == Scope::kFirstGuess) return false;
+  const bool shift_is_unseen = !load.force && !accuracy.accepts;
+  if (shift_is_unseen && model.bone.count() <= kFewCells) return true;
+  // Asking for displacements gives the goal of a model that turns out to be hard.
+  const Accuracy probe{accuracy.tolerance, accuracy.scope, shift_is_unseen};
+  return EnergyGoal(probe, conditioning, false, false, false).value() <
+         kLeastUnpinnedShare * accuracy.tolerance;
+}
+
+/// The same load case, with its free rigid motions held by pins that carry no load.
+LoadCase pinned(const Model& model, LoadCase load) {
+  const std::vector<NodalValue> pins = pins_for(model, load);
+  if (pins.empty()) return load;
+  std::map<Index3, Vector3> held;
+  for (const NodalValue& pin : pins) held[pin.node][pin.axis] = 1;
+  load.fixed = [held = std::move(held), fixed = load.fixed](const Index3& node) {
+    const auto found = held.find(node);
+    return found == held.end() ? fixed(node) : fixed(node) + found->second;
+  };
+  return load;
+}
+
+}  // namespace
 
 MemoryNeed estimate_memory(const Model& model, const Method& method) {
   const double cells = 1.0 * model.bone.count();
@@ -35,6 +74,7 @@ Analysis::Analysis(const Model& model, const Method& method, Device& device, Com
       modulus_(model.modulus),
       materials_{(1 / length_) * model.voxel_size, model.materials, model.materials.front()} {
   if (model.properties) set_properties();
+  conditioning_ = conditioning_of(grid_.level.scales, model.materials, ranks);
   if (method.preconditioner == PreconditionerKind::kMultigrid) {
     coarse_ = build_hierarchy(grid_, coarsest_nodes(ranks.reduced(grid_.level.cell_count())), ranks,
                               monitor);
@@ -105,19 +145,29 @@ LoadCase Analysis::in_solver_units(const LoadCase& load) const {
 
 Convergence Analysis::solve(const LoadCase& load, const Accuracy& accuracy) {
   const LoadCase scaled = in_solver_units(load);
-  Convergence result = solver_->solve(scaled, accuracy, monitor_);
+  const auto attempt = [&] {
+    const bool pins =
+        precision() == Precision::kDouble && needs_pins(model_, load, accuracy, conditioning_);
+    return solver_->solve(pins ? pinned(model_, scaled) : scaled, accuracy, conditioning_,
+                          monitor_);
+  };
+  Convergence result = attempt();
   if (result.rounding > accuracy.tolerance && precision() == Precision::kSingle) {
-    monitor_.note("Single precision cannot reach the tolerance here: solving again in double.");
+    monitor_.note("Single precision cannot reach the tolerance here: solving in double.");
     if (device_.info().backend == Backend::kCpu) {
       require_memory(2 * 48.0 * grid_.level.node_count() * ranks_.machine_size(),
                      "Double precision", "Raise --tolerance, or crop or coarsen the scan.");
     }
     start_solver(Precision::kDouble);
-    result = solver_->solve(scaled, accuracy, monitor_);
+    result = attempt();
   }
   if (result.rounding > accuracy.tolerance) {
-    throw ConvergenceError("rounding leaves an error of {:.1e}, which is above the tolerance",
-                           result.rounding);
+    throw ConvergenceError(
+        "rounding leaves an error of {:.1e} even in double precision, which is above the "
+        "tolerance. "
+        "Raise --tolerance, or look for very soft, nearly incompressible or barely connected "
+        "parts.",
+        result.rounding);
   }
   result.energy *= modulus_ * length_ * length_ * length_;
   return result;

@@ -98,6 +98,7 @@ class Analysis {
   double length_;
   double modulus_;
   CellMaterials materials_;
+  Conditioning conditioning_;
   Array<std::uint8_t> excluded_;
   std::optional<Engine> engine_;
   std::optional<Solver> solver_;

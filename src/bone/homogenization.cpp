@@ -44,7 +44,8 @@ LoadCase periodic_case(int column) {
 Homogenization homogenize(Analysis& analysis, Accuracy accuracy) {
   const Model& model = analysis.model();
   // Separate plates or rods have no stiffness in some directions.
-  accuracy.energy_floor = 0.01;
+  accuracy.energy_floor = 1e-6;
+  accuracy.scope = Scope::kEnergy;
   // In the solver's units a voxel has a volume of 1.
   const double volume = 1.0 * model.box.extent(0) * model.box.extent(1) * model.box.extent(2);
   Homogenization result;

@@ -1,11 +1,51 @@
 #include "bone/solver.hpp"
 
 #include <cmath>
+#include <limits>
 
+#include "bone/stopping_rule.hpp"
 #include "grid/transport.hpp"
+#include "linalg/sparse_factors.hpp"
 
 namespace voxphys {
 namespace {
+
+/// A solve that has not ended after so many iterations is stalling.
+constexpr std::int64_t kMultigridStalls = 200;
+constexpr std::int64_t kJacobiStalls = 5000;
+/// Cells that are softer still carry no stress worth measuring another against.
+constexpr double kMostStressContrast = 1e8;
+
+/// Runs the iteration, whose preconditioner is `precondition`, and changes that if it stalls. A
+/// small model then gets the factors of its matrix. Otherwise multigrid goes on with V-cycles:
+/// K-cycles vary from step to step, which leaves each direction conjugate to the last one only.
+bool iterate_with_fallback(Multigrid& multigrid, bool is_jacobi, Preconditioner& precondition,
+                           ConjugateGradients& cg, const Vector& x, const Vector& r,
+                           StoppingCriterion& criterion, std::int64_t max_iterations) {
+  const std::int64_t stalls = is_jacobi ? kJacobiStalls : kMultigridStalls;
+  if (iterate(cg, x, r, criterion, std::min(max_iterations, stalls))) return true;
+  if (max_iterations <= stalls) return false;
+  const Preconditioner factors = sparse_factors(multigrid.matrix());
+  if (factors) precondition = factors;
+  if (factors || !is_jacobi) cg.start_from_residual();
+  multigrid.set_cycle(Multigrid::Cycle::kV);
+  const bool stopped = iterate(cg, x, r, criterion, max_iterations - stalls);
+  multigrid.set_cycle(Multigrid::Cycle::kK);
+  return stopped;
+}
+
+ConvergenceError no_convergence(const std::vector<double>& history, double tolerance) {
+  return ConvergenceError(
+      "no convergence in {} iterations: the estimated error of the energy is {:.1e}{}. Raise "
+      "--max-iterations, or look for very soft, nearly incompressible or barely connected parts.",
+      history.size(), history.back(),
+      history.back() <= tolerance ? ", but the other results have not settled" : "");
+}
+
+double unit_roundoff(Precision precision) {
+  return precision == Precision::kSingle ? std::numeric_limits<float>::epsilon() / 2
+                                         : std::numeric_limits<double>::epsilon() / 2;
+}
 
 /// What a step of one voxel along each axis adds to the displacement.
 std::array<double, 9> affine_steps(const Voigt& strain, const Vector3& sides) {
@@ -38,6 +78,7 @@ std::vector<double> laws_of(const CellMaterials& materials) {
 Solver::Solver(Engine& engine, Communicator& ranks, const VoxelGrid& grid,
                const std::deque<Level>& coarse, const CellMaterials& materials)
     : grid_(grid),
+      is_jacobi_(coarse.empty()),
       sides_(materials.sides),
       laws_(engine.upload(laws_of(materials))),
       multigrid_(engine, ranks, grid.level, coarse, matrices_of(materials)),
@@ -51,7 +92,8 @@ void Solver::start(const LoadCase& load, const Vector& scratch) {
   affine_ = affine_steps(load.strain.value_or(Voigt{}), sides_);
 }
 
-Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy, Monitor& monitor) {
+Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
+                          const Conditioning& conditioning, Monitor& monitor) {
   TileOperator& matrix = multigrid_.matrix();
   const Vector r = matrix.new_vector();
   start(load, r);
@@ -60,62 +102,65 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy, Monito
     if (load.strain) matrix.add_tiles("strain_tiles", r, Reals{affine_});
   };
   load_r();
-  ConjugateGradients cg(
-      matrix, [&](const Vector& b, const Vector& z) { multigrid_.apply(b, z, &monitor); });
+  Preconditioner precondition = [&](const Vector& b, const Vector& z) {
+    multigrid_.apply(b, z, &monitor);
+  };
+  ConjugateGradients cg(matrix, std::ref(precondition));
   cg.start(x_, r);
   const auto true_energy = [&] {
     return load.strain ? integrate_stress().back() : matrix.total(matrix.dots(x_, x_, r))[0];
   };
 
-  Convergence result{true_energy(), {}, 0};
-  double checked_energy = result.energy;
-  const double floor = accuracy.energy_floor * result.energy;
-  const bool is_single = matrix.engine().precision() == Precision::kSingle;
-  double least_error = 1;
-  std::vector<double> decrements;
-  for (bool done = false; !done;) {
-    if (std::ssize(decrements) == accuracy.max_iterations) {
-      throw ConvergenceError(
-          "no convergence in {} iterations: the estimated error is {:.1e}. Raise --max-iterations, "
-          "or look for very soft or barely connected parts.",
-          decrements.size(), result.history.back());
-    }
-    const auto [length, decrement] = cg.step(x_, r);
-    decrements.push_back(decrement);
-    result.energy -= decrement;
-    // Subtraction loses digits once the energy has fallen far, and under forces the energy rises.
-    if (load.force ? decrement > 0.01 * checked_energy : result.energy < 1e-3 * checked_energy) {
-      result.energy = checked_energy = true_energy();
-    }
-    const double scale = std::max(result.energy, floor);
-    if (scale <= 0) throw InputError("the load strains no bone");
-    const double error = result.history.emplace_back(error_estimate(decrements) / scale);
-    monitor.step("solving", std::log(std::min(error, 1.0)) / std::log(accuracy.tolerance));
-    // Rounding leaves a trace of load on any motion that is free, and in the end it takes over.
-    least_error = std::min(least_error, error);
-    if (is_single && least_error < 1e-4 &&
-        error > std::max(1000 * least_error, accuracy.tolerance)) {
-      result.rounding = error;
-      return result;
-    }
-    done = decrements.size() >= 3 && error <= accuracy.tolerance;
-    if (done && accuracy.displacements) {
-      done = std::abs(length) * matrix.peak(cg.direction()) <=
-             0.1 * std::sqrt(accuracy.tolerance) * matrix.peak(x_);
-    }
-    if (done && accuracy.accepts) done = accuracy.accepts();
-  }
-  result.energy = true_energy();
+  const bool has_forces = static_cast<bool>(load.force);
+  const bool only_forces = has_forces && matrix.peak(x_) == 0;
+  const EnergyGoal goal(accuracy, conditioning, has_forces, has_forces && !only_forces, is_jacobi_);
+  StoppingRule rule({matrix, cg, x_, r, true_energy}, accuracy, goal, has_forces, monitor);
+  const bool stopped =
+      rule.needs_double() || iterate_with_fallback(multigrid_, is_jacobi_, precondition, cg, x_, r,
+                                                   rule, accuracy.max_iterations);
+  if (!stopped) throw no_convergence(rule.history(), accuracy.tolerance);
+  if (rule.needs_double()) return {.history = {}, .rounding = HUGE_VAL};
+  Convergence result{true_energy(), rule.history(), 0};
 
   // The residual that the iteration carries drifts from the true one. What is left of the true one
   // is rough, so a Jacobi step measures its energy.
   load_r();
   matrix.subtract_product(unit_scalar(matrix.engine()), x_, r);
   matrix.relax_from_zero(1, r, cg.scratch());
-  result.rounding =
-      matrix.total(matrix.dots(cg.scratch(), r, r))[2] / std::max(result.energy, floor);
+  double rounding = matrix.total(matrix.dots(cg.scratch(), r, r))[2];
+  // Under forces u'Ku has an error of first order, and 2 f'u - u'Ku one of second order.
+  if (only_forces) result.energy += 2 * matrix.total(matrix.dots(x_, x_, r))[2];
+  if (rule.is_hard()) {
+    // Stress in a stiff cell holds little energy, so rounding weighs more in it than in the energy.
+    rounding *= std::min(conditioning.contrast, kMostStressContrast) * conditioning.material_ratio;
+    // No residual shows the rounding of the element's constants. It gives rotation a stiffness, and
+    // lets a large bulk modulus spoil the shear modulus.
+    rounding += unit_roundoff(matrix.engine().precision()) *
+                (squared_gradient() + conditioning.material_ratio * result.energy);
+  }
+  result.rounding = rounding / rule.scale_of(result.energy);
   result.history.back() = std::max(result.history.back(), result.rounding);
   return result;
+}
+
+double Solver::squared_gradient() {
+  const TileOperator& matrix = multigrid_.matrix();
+  const Level& level = grid_.level;
+  const Array<double> u = matrix.engine().read(x_, 0, 3 * std::size_t{level.node_count()});
+  Array<double> component(level.node_count());
+  double sum = 0;
+  for (int direction = 0; direction < 3; ++direction) {
+    parallel_each(std::ssize(component),
+                  [&](auto node) { component[node] = u[3 * node + direction]; });
+    const Array<float> slopes = map_cells(level, component, [&](const std::array<double, 8>& at) {
+      return std::hypot((at[1] - at[0]) / sides_[0], (at[2] - at[0]) / sides_[1],
+                        (at[4] - at[0]) / sides_[2]);
+    });
+    for (std::size_t cell = 0; cell < slopes.size(); ++cell) {
+      sum += (level.scales.empty() ? 1.0 : level.scales[cell]) * slopes[cell] * slopes[cell];
+    }
+  }
+  return matrix.ranks().reduced(sum);
 }
 
 std::array<double, 7> Solver::integrate_stress() {

@@ -4,6 +4,7 @@
 // single precision has the same room for any scan.
 #pragma once
 
+#include "bone/conditioning.hpp"
 #include "bone/elasticity.hpp"
 #include "core/monitor.hpp"
 #include "grid/voxel_grid.hpp"
@@ -26,11 +27,27 @@ struct LoadCase {
   std::optional<Voigt> strain = {};
 };
 
+/// Single precision reaches no tolerance below this.
+constexpr double kSinglePrecisionTolerance = 1e-7;
+
+/// What the caller takes from a solution.
+enum class Scope {
+  /// Only a start for an iteration that has a tolerance of its own.
+  kFirstGuess,
+  /// Energy, its density and stress, to which soft cells add little.
+  kEnergy,
+  /// Strain in every cell too, however soft it is.
+  kStrain,
+};
+
 struct Accuracy {
-  /// Of the strain energy, relative. Stiffness and force have the same.
+  /// Of the strain energy, relative. Stiffness and force have the same, and fields its root.
   double tolerance = 1e-6;
+  Scope scope = Scope::kFirstGuess;
   /// Go on until displacements have settled to the root of the tolerance, against their peak.
   bool displacements = false;
+  /// Go on until the forces on the nodes that are not held balance to the root of the tolerance.
+  bool reactions = false;
   std::int64_t max_iterations = 1000;
   /// For a load that may strain nothing: the energy counts as at least this share of its first
   /// value.
@@ -44,7 +61,8 @@ struct Convergence {
   double energy = 0;
   /// The estimated error of the energy after each iteration, relative.
   std::vector<double> history;
-  /// The share of the last estimate that is due to rounding, and that no iteration removes.
+  /// The share of the last estimate that is due to rounding, and that no iteration removes. It
+  /// is infinite if single precision was given up.
   double rounding = 0;
 };
 
@@ -67,7 +85,8 @@ class Solver {
   void start(const LoadCase& load, const Vector& scratch);
   /// Starts and iterates. Throws a ConvergenceError if the iterations run out. The caller checks
   /// `rounding`.
-  Convergence solve(const LoadCase& load, const Accuracy& accuracy, Monitor& monitor);
+  Convergence solve(const LoadCase& load, const Accuracy& accuracy,
+                    const Conditioning& conditioning, Monitor& monitor);
 
   /// One of bone/quantity.h for each cell, from the last solution. Stress and energy density are
   /// for a scale of 1.
@@ -81,7 +100,11 @@ class Solver {
   Multigrid& multigrid() { return multigrid_; }
 
  private:
+  /// The integral of the squared gradient of the last solution, weighted by the cells' scales.
+  double squared_gradient();
+
   const VoxelGrid& grid_;
+  bool is_jacobi_;
   Vector3 sides_;
   /// The struct `Affine` of bone/mean_kernels.h, for the last load.
   std::array<double, 9> affine_{};

@@ -7,7 +7,7 @@ import itertools
 
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.sparse.linalg import spsolve
+from scipy.sparse.linalg import splu, spsolve
 
 CORNERS = np.array([corner[::-1] for corner in itertools.product((0, 1), repeat=3)])
 
@@ -88,3 +88,47 @@ class Model:
         values[top, axis] = -strain * np.ptp(self.points[:, axis])
         u = self.solve(fixed, values)
         return u, -self.forces(u)[top, axis].sum()
+
+
+class PreciseModel(Model):
+    """For ill-conditioned models, where the assembled matrix's own rounding would show.
+
+    The factors only precondition conjugate gradients, whose products go from strain to stress at
+    the Gauss points in extended precision.
+    """
+
+    def __init__(self, moduli, sides, poisson=0.3):
+        super().__init__(moduli, sides, poisson)
+        points = 0.5 + (CORNERS - 0.5) / np.sqrt(np.longdouble(3))
+        self.gauss = np.concatenate([strain_matrix(sides, point) for point in points])
+
+    def forces(self, u):
+        strain = (u.ravel()[self.unknowns] @ self.gauss.T).reshape(-1, 8, 6)
+        weights = self.moduli * self.sides.prod() / 8
+        local = weights[:, None] * ((strain @ self.hooke).reshape(-1, 48) @ self.gauss)
+        forces = np.zeros(u.size, np.longdouble)
+        np.add.at(forces, self.unknowns, local)
+        return forces.reshape(-1, 3)
+
+    def solve(self, fixed, values, forces=0.0):
+        u = np.where(fixed, values, 0.0).astype(np.longdouble)
+        free = ~fixed
+        if not free.any():
+            return u
+        block = self.matrix[free.ravel()][:, free.ravel()]
+        block = (block + 1e-14 * sparse.diags(block.diagonal())).tocsc()
+        factors = splu(block, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+        acting = self.forces(u)
+        direction, product = np.zeros_like(u), None
+        for _ in range(100):
+            residual = np.where(free, forces - acting, 0)
+            step = np.zeros_like(u)
+            step[free] = factors.solve(residual[free].astype(float))
+            if abs(np.sum(step * residual)) <= 1e-19 * abs(np.sum(u * acting)):
+                return u
+            if product is not None:
+                step -= np.sum(step * product) / np.sum(direction * product) * direction
+            direction, product = step, self.forces(step)
+            u += np.sum(direction * residual) / np.sum(direction * product) * direction
+            acting = self.forces(u)
+        raise ArithmeticError("the reference solution has not converged")

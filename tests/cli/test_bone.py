@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 from direct import Model, porous
+from hard_models import iterations_to_settle
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
@@ -119,7 +120,7 @@ def test_marrow_and_an_implant_do_not_defeat_the_coarsening(voxphys, tmp_path):
         voxphys("bone", save(tmp_path / "in.nii", moduli, (1, 1, 1)), "--modulus-image")
         for moduli in (bone * np.float32(1e4), filled, implant)
     )
-    assert all(other["iterations"] <= 3 * void["iterations"] for other in others)
+    assert all(iterations_to_settle(other) <= 3 * void["iterations"] for other in others)
 
 
 def test_fields_overlay_the_scan_and_the_result_is_stored(voxphys, tmp_path):

@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 from direct import porous
+from hard_models import iterations_to_settle
 from pytest import approx
 from scans import load, save
 
@@ -29,7 +30,7 @@ def assert_same(case, result, folder):
     _, wanted, wanted_folder = case
     assert result["stiffness_N_per_mm"] == approx(wanted["stiffness_N_per_mm"], rel=1e-6)
     assert result["failure_load_N"] == approx(wanted["failure_load_N"], rel=1e-4)
-    assert abs(result["iterations"] - wanted["iterations"]) <= 2
+    assert abs(iterations_to_settle(result) - iterations_to_settle(wanted)) <= 2
     for name in ("sed.nii.gz", "displacement_x.nii.gz"):
         field = load(wanted_folder / name)
         assert np.abs(load(folder / name) - field).max() < 1e-3 * np.abs(field).max()

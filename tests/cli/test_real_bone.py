@@ -78,7 +78,7 @@ def test_slender_struts_between_frictionless_ends_settle(voxphys, shared_data, t
         "bone", shared_data / "bone" / "hrpqct_cube.nii.gz", "--modulus", 1e4, *options
     )
     assert result["stiffness_N_per_mm"] == approx(626.5478, rel=1e-5)
-    assert result["precision"] == "mixed"
+    assert result["precision"] == "double"
 
 
 def test_a_vertebra_without_flat_ends_is_refused(voxphys, shared_data):
