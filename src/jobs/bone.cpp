@@ -105,6 +105,7 @@ BoneResult bone(const BoneOptions& options, Session& session) {
   Accuracy accuracy = accuracy_of(options.solver);
   accuracy.displacements =
       (run.gives_fields() && options.fields.wants("displacement")) || !options.loading.load.empty();
+  accuracy.reactions = !options.loading.support.empty();
   ScanModel scan = read_model(options.model, run);
   const Loading loading = prepare_loading(options.loading, scan, run);
   const Model& model = scan.model;
