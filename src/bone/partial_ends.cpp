@@ -30,6 +30,10 @@ constexpr double kConfirmingShare = 0.5;
 /// A rise ends where it has reached this share of its height. Taper may add the rest far behind.
 constexpr double kTopShare = 0.8;
 
+/// A body that tapers as a whole grows from its end at no more than this multiple of the rate at
+/// which it grows in its middle. A half ellipsoid has 2.
+constexpr double kSteepestTaper = 2.5;
+
 using Series = std::vector<double>;
 
 Series logarithms(Series areas) {
@@ -163,11 +167,23 @@ std::vector<Profile> profiles_of(const Mask& bone, const Series& areas, const Ma
   return profiles;
 }
 
-std::int64_t depth_by(const std::vector<Profile>& profiles) {
+/// Whether the areas at the start only continue the taper of the slices behind them.
+bool continues_taper(const Series& areas) {
+  const std::size_t begin = areas.size() / 5;
+  const std::size_t end = 3 * areas.size() / 5;
+  if (begin == 0) return false;
+  const double rate = (areas[end] - areas[begin]) / (end - begin);
+  for (std::size_t slice = 0; slice < begin; ++slice) {
+    if (areas[slice + 1] - areas[slice] > kSteepestTaper * rate) return false;
+  }
+  return rate > 0;
+}
+
+std::int64_t depth_by(const std::vector<Profile>& profiles, bool tapers) {
   if (profiles.empty()) return 0;
   // A mask has no pores, so where it cuts into the bone it shows best how deep.
   const std::int64_t cut = profiles.size() > 2 ? partial_depth(profiles[2], profiles[2].series) : 0;
-  if (cut > 0) return cut;
+  if (cut > 0 || tapers) return cut;
   const Series& bone = profiles[0].series;
   return std::max(partial_depth(profiles[0], bone), partial_depth(profiles[1], bone));
 }
@@ -195,7 +211,7 @@ Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, i
   std::array<std::int64_t, 2> depths{};
   for (std::int64_t& depth : depths) {
     depth = std::ranges::find_if(areas, [&](double area) { return area >= least; }) - areas.begin();
-    depth = std::max(depth, depth_by(profiles));
+    depth = std::max(depth, depth_by(profiles, depth == 0 && continues_taper(areas)));
     std::ranges::reverse(areas);
     for (Profile& profile : profiles) std::ranges::reverse(profile.series);
   }

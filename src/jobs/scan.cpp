@@ -155,9 +155,12 @@ void require_size_of_bone(const VolumeInfo& file, const ScanOptions& options) {
   constexpr double kCoarsest = 4;
   constexpr double kFinest = 2e-4;
   constexpr double kLongest = 3000;
+  constexpr double kSquare = 1e-3;
   if (!options.voxel_size.empty() || !file.has_voxel_size()) return;
   const Vector3 sides = file.geometry.sides();
-  bool too_large = std::ranges::min(sides) > kCoarsest;
+  // A scanner's pixels are square. Other coarse grids were made on purpose.
+  const bool is_scanned = std::abs(sides[0] / sides[1] - 1) < kSquare;
+  bool too_large = is_scanned && std::ranges::min(sides) > kCoarsest;
   for (int axis = 0; axis < 3; ++axis) {
     too_large = too_large || sides[axis] * file.geometry.shape[axis] > kLongest;
   }
