@@ -110,6 +110,7 @@ def flat_specimens():
     z, y, x = np.indices((30, 30, 30))
     radius = np.hypot(x - 14.5, y - 14.5)
     yield radius < 8 + z / 5
+    yield radius**2 < 14**2 * (1 - (z / 32) ** 2)
     yield radius < 14 - (z - 14.5) ** 2 / 150
     yield radius < np.where(z < 8, 6, 12)
     yield sum((along + 2) % 6 > 3 for along in (x, y, z)) > 1
