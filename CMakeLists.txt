@@ -23,17 +23,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-
 include(cmake/dependencies.cmake)
 add_subdirectory(src)
 
-# A result as people read it, which Python shows too.
-set(summary_sources cli/summary.cpp cli/parosol.cpp)
-add_library(voxphys_summary OBJECT ${summary_sources})
-target_include_directories(voxphys_summary INTERFACE cli)
-target_link_libraries(voxphys_summary PRIVATE voxphys)
-
-file(GLOB cli_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} cli/*.cpp)
-list(REMOVE_ITEM cli_sources ${summary_sources})
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(voxphys_cli ${cli_sources})
-set_target_properties(voxphys_cli PROPERTIES OUTPUT_NAME voxphys)
-target_link_libraries(voxphys_cli PRIVATE voxphys voxphys_summary CLI11::CLI11)
+set_target_properties(voxphys_cli PROPERTIES OUTPUT_NAME voxphys UNITY_BUILD ${VOXPHYS_UNITY})
+target_include_directories(voxphys_cli PRIVATE src)
+target_compile_options(voxphys_cli PRIVATE -O1)
+target_link_libraries(voxphys_cli PRIVATE voxphys CLI11::CLI11)
 # Under this name the program stands in for ParOSol.
 file(CREATE_LINK voxphys ${PROJECT_BINARY_DIR}/parosol SYMBOLIC)
 

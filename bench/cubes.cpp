@@ -1,6 +1,6 @@
 // Jacobi's preconditioner on solid cubes in double precision, until rho < 1e-14 rho0, as in
 // Table 5.1 of the paper on bone that docs/performance.md cites. The cubes are in the axial test.
-#include "bone/mechanical_test.hpp"
+#include "bone/model/mechanical_test.hpp"
 
 namespace voxphys {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/threads.hpp"
-#include "flow/lattice.hpp"
+#include "flow/lattice/lattice.hpp"
 
 using namespace voxphys;
 

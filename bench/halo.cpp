@@ -2,9 +2,9 @@
 //
 //   mpirun -n 8 build/bench_halo SCAN
 #include "comm/world.hpp"
-#include "grid/hierarchy.hpp"
-#include "jobs/scan.hpp"
-#include "linalg/multigrid.hpp"
+#include "engine/grid/hierarchy.hpp"
+#include "scan/commands/scan.hpp"
+#include "engine/tiles/multigrid.hpp"
 
 int main(int count, char** words) try {
   using namespace voxphys;

@@ -1,7 +1,7 @@
 // The lattice alone: bench_lattice FLUID [THREADS] [BACKEND_OR_INSTRUCTION_SET] [MASK_OUT]
 // Prints million fluid-cell updates a second. FLUID is `channel`, a volume that is not zero in the
 // fluid, or SURFACE.stl@CELL_SIZE.
-#include "flow/lattice.hpp"
+#include "flow/lattice/lattice.hpp"
 
 #include <cmath>
 
@@ -10,9 +10,9 @@
 #include "image/mask_source.hpp"
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
-#include "image/voxelise.hpp"
-#include "io/formats.hpp"
-#include "io/stl.hpp"
+#include "surface/voxelise.hpp"
+#include "io/scan/formats.hpp"
+#include "io/surface/stl.hpp"
 
 using namespace voxphys;
 

@@ -8,7 +8,7 @@
 #include "core/units.hpp"
 #include "core/version.hpp"
 #include "help.hpp"
-#include "jobs/case_file.hpp"
+#include "app/case_file.hpp"
 
 namespace voxphys::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "jobs/case.hpp"
+#include "app/case.hpp"
 
 namespace voxphys::cli {
 

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "jobs/case.hpp"
+#include "app/case.hpp"
 
 namespace voxphys::cli {
 namespace {

@@ -1,7 +1,7 @@
 // The help texts and the reference page, which come from the commands' option lists.
 #pragma once
 
-#include "jobs/job.hpp"
+#include "job/job.hpp"
 
 namespace voxphys::cli {
 

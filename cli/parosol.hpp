@@ -1,7 +1,7 @@
 // What scripts that were written for ParOSol expect of the command line.
 #pragma once
 
-#include "jobs/job.hpp"
+#include "job/job.hpp"
 
 namespace voxphys::cli {
 

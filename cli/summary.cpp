@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "jobs/result_text.hpp"
+#include "job/result_text.hpp"
 #include "parosol.hpp"
 
 namespace voxphys::cli {

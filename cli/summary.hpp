@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "jobs/job.hpp"
+#include "job/job.hpp"
 
 namespace voxphys::cli {
 

@@ -12,7 +12,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(voxphys_python NB_SUPPRESS_WARNINGS ${sources})
-target_link_libraries(voxphys_python PRIVATE voxphys voxphys_summary)
+target_include_directories(voxphys_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(voxphys_python PRIVATE voxphys)
 # Its sources are not ours to lint.
 target_compile_options(nanobind-static PRIVATE -Wno-shadow)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF)

@@ -1,26 +1,32 @@
-add_library(voxphys SHARED)
-target_include_directories(voxphys PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
-target_compile_features(voxphys INTERFACE cxx_std_20)
-target_compile_definitions(voxphys PRIVATE VOXPHYS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(voxphys
-  PUBLIC Threads::Threads fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE ${CMAKE_DL_LIBS})
+include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
 
-target_precompile_headers(voxphys PRIVATE <algorithm> <array> <atomic> <cmath> <filesystem>
-  <functional> <memory> <numeric> <optional> <span> <string> <variant> <vector> <fmt/format.h>)
-
-# A module that holds a library which is slow to load. core/shared_library.hpp opens it on demand.
-function(voxphys_plugin name)
-  cmake_parse_arguments(PARSE_ARGV 1 plugin "" "" "SOURCES;LIBRARIES")
-  add_library(voxphys_${name} MODULE ${plugin_SOURCES})
-  target_link_libraries(voxphys_${name} PRIVATE voxphys ${plugin_LIBRARIES})
-  set_property(GLOBAL APPEND PROPERTY voxphys_plugins voxphys_${name})
-endfunction()
-
-# Every .cpp file directly in a layer's folder is compiled. A layer that needs libraries, plugins
-# or generated files says so in its own layer.cmake.
-foreach(layer core device comm image grid linalg bone flow heat potential codec perf io report jobs)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cpp)
-  target_sources(voxphys PRIVATE ${sources})
-  include(${CMAKE_CURRENT_SOURCE_DIR}/${layer}/layer.cmake OPTIONAL)
+# No physics includes another.
+set(physics bone flow heat potential codec)
+voxphys_layer(core)
+voxphys_layer(device core)
+voxphys_layer(comm device)
+voxphys_layer(image core)
+voxphys_layer(surface image)
+voxphys_layer(engine comm image)
+voxphys_layer(io surface engine)
+voxphys_layer(report surface engine)
+voxphys_layer(job io report)
+voxphys_layer(scan job)
+foreach(name ${physics})
+  voxphys_layer(${name} scan)
 endforeach()
+voxphys_layer(perf ${physics})
+voxphys_layer(app perf)
+
+get_property(layers GLOBAL PROPERTY voxphys_layers)
+add_library(voxphys SHARED)
+target_link_libraries(voxphys PUBLIC Threads::Threads fmt::fmt PRIVATE ${layers})
+target_include_directories(voxphys INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(voxphys INTERFACE cxx_std_20)
+# Until 1.0, each minor version may change the interface.
+set_target_properties(voxphys PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+# The same objects with all their symbols, for the tests and the benchmarks.
+add_library(voxphys_static STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(voxphys_static PUBLIC ${layers})

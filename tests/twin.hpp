@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "bone/elasticity.hpp"
+#include "bone/model/elasticity.hpp"
 #include "image/mask.hpp"
 
 namespace voxphys::twin {

@@ -1,4 +1,4 @@
-#include <jobs/bone.hpp>
+#include <bone/commands/bone.hpp>
 
 int main(int count, char** words) {
   if (count != 2) return 2;

@@ -7,7 +7,7 @@
 #include <nanobind/stl/optional.h>
 
 #include "codec/codec.hpp"
-#include "codec/inpainting.hpp"
+#include "codec/inpainting/inpainting.hpp"
 #include "context.hpp"
 #include "image/threshold.hpp"
 

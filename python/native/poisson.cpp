@@ -7,8 +7,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "context.hpp"
-#include "potential/charge_solver.hpp"
-#include "potential/density_solver.hpp"
+#include "potential/charges/charge_solver.hpp"
+#include "potential/density/density_solver.hpp"
 
 namespace voxphys::python {
 namespace {

@@ -4,7 +4,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include "io/header.hpp"
+#include "io/scan/header.hpp"
 
 namespace voxphys::python {
 namespace {

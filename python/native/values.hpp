@@ -4,8 +4,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include "io/held_volume.hpp"
-#include "jobs/case.hpp"
+#include "io/scan/held_volume.hpp"
+#include "app/case.hpp"
 
 namespace voxphys::python {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "codec/rate_control.hpp"
+#include "codec/encoder/rate_control.hpp"
 #include "core/memory.hpp"
 
 namespace voxphys::codec {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "codec/stream.hpp"
-#include "linalg/kernel_options.hpp"
+#include "engine/kernels/kernel_options.hpp"
 
 namespace voxphys::codec {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/threads.hpp"
-#include "linalg/cpu_routine.hpp"
+#include "engine/kernels/cpu_routine.hpp"
 
 namespace voxphys::codec {
 

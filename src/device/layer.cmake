@@ -2,9 +2,7 @@ find_path(OPENCL_HEADERS CL/cl.h)
 if(NOT OPENCL_HEADERS)
   voxphys_missing("CL/cl.h" opencl-c-headers)
 endif()
-target_include_directories(voxphys PRIVATE ${OPENCL_HEADERS})
-target_sources(voxphys PRIVATE
-  device/cpu/cpu_device.cpp device/opencl/opencl_device.cpp device/opencl/compile.cpp)
+target_include_directories(${layer} PRIVATE ${OPENCL_HEADERS})
 
 option(VOXPHYS_CUDA "Build the CUDA back end if nvcc is installed" ON)
 set(VOXPHYS_CUDA_CODE "arch=compute_75,code=compute_75;arch=compute_80,code=sm_80;arch=compute_90,code=sm_90"
@@ -13,7 +11,7 @@ if(VOXPHYS_CUDA)
   find_package(CUDAToolkit QUIET)
 endif()
 if(CUDAToolkit_NVCC_EXECUTABLE)
-  target_sources(voxphys PRIVATE device/cuda/cuda_device.cpp)
+  target_sources(${layer} PRIVATE device/cuda/cuda_device.cpp)
   set_source_files_properties(device/device.cpp PROPERTIES COMPILE_DEFINITIONS VOXPHYS_CUDA)
   set_source_files_properties(device/cuda/cuda_device.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem${CUDAToolkit_INCLUDE_DIRS}")

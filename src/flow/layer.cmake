@@ -1,2 +1,2 @@
 voxphys_program(flow REAL float
-  flow/layout.h flow/ports.h flow/ports_cpu.h flow/collision.h flow/kernels.h)
+  flow/lattice/layout.h flow/lattice/ports.h flow/lattice/ports_cpu.h flow/lattice/collision.h flow/lattice/kernels.h)

@@ -1,9 +1,9 @@
 voxphys_program(mesh_heat REAL double
-  linalg/one_value.h linalg/slice.h linalg/slice_access.h heat/mesh_records.h
-  heat/element_kernels.h heat/mesh_kernels.h)
+  engine/krylov/one_value.h engine/sparse/slice.h engine/sparse/slice_access.h heat/mesh/mesh_records.h
+  heat/mesh/element_kernels.h heat/mesh/mesh_kernels.h)
 
 voxphys_program(voxel_heat
-  grid/tile.h linalg/scalars.h linalg/one_value.h linalg/cg_kernels.h linalg/tile_values.h
-  linalg/vector_kernels.h linalg/edge_element.h linalg/tile_access.h linalg/cell_loop.h
-  linalg/lane_packing.h linalg/row_loop.h linalg/tile_kernels.h linalg/transfer_kernels.h
-  linalg/shift_kernels.h heat/voxel_kernels.h)
+  engine/grid/tile.h engine/krylov/scalars.h engine/krylov/one_value.h engine/krylov/cg_kernels.h engine/tiles/tile_values.h
+  engine/tiles/vector_kernels.h engine/tiles/edge_element.h engine/tiles/tile_access.h engine/tiles/cell_loop.h
+  device/simd/lane_packing.h engine/tiles/row_loop.h engine/tiles/tile_kernels.h engine/tiles/transfer_kernels.h
+  engine/tiles/shift_kernels.h heat/voxel/voxel_kernels.h)

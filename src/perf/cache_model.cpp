@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "linalg/fft_plan.hpp"
-#include "linalg/stencil.hpp"
+#include "engine/kernels/fft_plan.hpp"
+#include "engine/kernels/stencil.hpp"
 
 namespace voxphys {
 namespace {

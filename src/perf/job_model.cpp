@@ -17,7 +17,7 @@ ItemCost element_cost(double nodes_per_element, Precision precision) {
 
 ItemCost cell_cost(double nodes_per_cell, double resident_bytes) {
   // Each of 19 populations is written where it was read. The operations are those of the central
-  // moments in flow/collision.h. Walls add to them, until every block of cells has one.
+  // moments in flow/lattice/collision.h. Walls add to them, until every block of cells has one.
   return {.flops = 245,
           .bytes = resident_bytes + 19 * sizeof(float),
           .resident_bytes = resident_bytes,

@@ -1,7 +1,7 @@
 // A shaded picture of a surface of triangles, with lines inside it and labelled points.
 #pragma once
 
-#include "image/surface.hpp"
+#include "surface/surface.hpp"
 #include "report/colour_scale.hpp"
 
 namespace voxphys {

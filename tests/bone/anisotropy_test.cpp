@@ -1,4 +1,4 @@
-#include "bone/anisotropy.hpp"
+#include "bone/elastic/anisotropy.hpp"
 
 #include <gtest/gtest.h>
 

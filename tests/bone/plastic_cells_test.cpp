@@ -1,9 +1,9 @@
 // The elastoplastic kernels on every instruction set and device. tests/cli/plastic_twin.py is the
 // plain twin of the law; here each build must match the linear product, and the first build.
-#include "bone/plastic_cells.hpp"
+#include "bone/plastic/plastic_cells.hpp"
 
-#include "grid/transport.hpp"
-#include "linalg/kernel_fixture.hpp"
+#include "engine/grid/transport.hpp"
+#include "engine/kernel_fixture.hpp"
 
 namespace voxphys {
 namespace {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "codec/inpainting.hpp"
+#include "codec/inpainting/inpainting.hpp"
 #include "codec/pyramid.hpp"
 #include "targets.hpp"
 

@@ -1,4 +1,4 @@
-#include "flow/lattice.hpp"
+#include "flow/lattice/lattice.hpp"
 
 #include <numbers>
 #include <numeric>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "flow/lattice.hpp"
+#include "flow/lattice/lattice.hpp"
 
 namespace voxphys::twin {
 

@@ -26,7 +26,7 @@ include(${src}/io/layer.cmake)
 
 # The codec's decoder, and what finds its kernels.
 file(GLOB sources CONFIGURE_DEPENDS ${src}/codec/*.cpp ${src}/device/device.cpp ${src}/device/cpu/*.cpp
-     ${src}/device/opencl/*.cpp ${src}/linalg/cpu_routine.cpp)
+     ${src}/device/opencl/*.cpp ${src}/engine/kernels/cpu_routine.cpp)
 target_sources(voxphys PRIVATE ${sources})
 include(${src}/device/program.cmake)
 include(${src}/codec/layer.cmake)

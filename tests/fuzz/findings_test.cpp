@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "io/file.hpp"
+#include "io/file/file.hpp"
 #include "scratch_folder.hpp"
 #include "targets.hpp"
 

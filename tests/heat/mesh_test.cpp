@@ -2,8 +2,8 @@
 #include <random>
 
 #include "devices.hpp"
-#include "heat/mesh_system.hpp"
-#include "heat/paper_square.hpp"
+#include "heat/mesh/mesh_system.hpp"
+#include "heat/mesh/paper_square.hpp"
 
 namespace voxphys::fem {
 namespace {

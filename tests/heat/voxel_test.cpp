@@ -3,7 +3,7 @@
 #include <random>
 
 #include "devices.hpp"
-#include "heat/voxel_solver.hpp"
+#include "heat/voxel/voxel_solver.hpp"
 #include "image/memory_source.hpp"
 
 namespace voxphys {

@@ -6,7 +6,7 @@
 
 #include "image/convert.hpp"
 #include "image/filter.hpp"
-#include "image/phantom.hpp"
+#include "image/phantom/phantom.hpp"
 #include "image/select.hpp"
 
 namespace voxphys {

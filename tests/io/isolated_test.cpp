@@ -1,4 +1,4 @@
-#include "io/isolated.hpp"
+#include "io/file/isolated.hpp"
 
 #include <gtest/gtest.h>
 

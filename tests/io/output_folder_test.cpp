@@ -1,4 +1,4 @@
-#include "io/output_folder.hpp"
+#include "io/file/output_folder.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/resource.h>
@@ -10,7 +10,7 @@
 
 #include "core/file_log.hpp"
 #include "core/threads.hpp"
-#include "io/file.hpp"
+#include "io/file/file.hpp"
 #include "scratch_folder.hpp"
 
 namespace voxphys {

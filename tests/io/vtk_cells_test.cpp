@@ -1,9 +1,9 @@
-#include "io/vtk_cells.hpp"
+#include "io/vtk/vtk_cells.hpp"
 
 #include <gtest/gtest.h>
 
-#include "io/vtk_mesh.hpp"
-#include "io/vtk_series.hpp"
+#include "io/vtk/vtk_mesh.hpp"
+#include "io/vtk/vtk_series.hpp"
 #include "scratch_folder.hpp"
 
 namespace voxphys {

@@ -18,10 +18,10 @@ include_directories(${src} ${src}/../tests ${gtest} ${gtest}/include /usr/includ
 file(GLOB sources ${src}/core/*.cpp ${src}/device/*.cpp ${src}/device/cpu/*.cpp
      ${src}/device/opencl/*.cpp ${src}/grid/*.cpp ${src}/linalg/*.cpp)
 add_executable(voxphys ${sources} ${src}/comm/halo.cpp ${src}/image/mask.cpp ${src}/image/slabs.cpp
-  ${src}/bone/elasticity.cpp ${src}/bone/solver.cpp ../linalg/kernels_test.cpp
-  ../linalg/sliced_test.cpp ../linalg/fft_test.cpp ../linalg/algebra_test.cpp
-  ${src}/flow/cell_numbers.cpp ${src}/flow/fluid.cpp ${src}/flow/lattice.cpp
-  ${src}/flow/opening_ports.cpp ${src}/flow/plan.cpp ../flow/lattice_test.cpp
+  ${src}/bone/model/elasticity.cpp ${src}/bone/elastic/solver.cpp ../engine/kernels_test.cpp
+  ../engine/sliced_test.cpp ../linalg/fft_test.cpp ../linalg/algebra_test.cpp
+  ${src}/flow/lattice/cell_numbers.cpp ${src}/flow/lattice/fluid.cpp ${src}/flow/lattice/lattice.cpp
+  ${src}/flow/lattice/opening_ports.cpp ${src}/flow/lattice/plan.cpp ../flow/lattice_test.cpp
   ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
 set_target_properties(voxphys PROPERTIES OUTPUT_NAME test_neon)
 include(${src}/device/program.cmake)

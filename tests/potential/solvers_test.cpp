@@ -4,8 +4,8 @@
 
 #include "devices.hpp"
 #include "image/vector3.hpp"
-#include "potential/charge_solver.hpp"
-#include "potential/density_solver.hpp"
+#include "potential/charges/charge_solver.hpp"
+#include "potential/density/density_solver.hpp"
 
 namespace voxphys {
 namespace {

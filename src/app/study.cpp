@@ -1,0 +1,335 @@
+#include "app/study.hpp"
+
+#include <deque>
+#include <nlohmann/json.hpp>
+
+#include "core/timer.hpp"
+#include "core/version.hpp"
+#include "io/file/output_folder.hpp"
+#include "io/file/stored_result.hpp"
+#include "job/private_paths.hpp"
+#include "job/result_text.hpp"
+#include "app/study_ledger.hpp"
+#include "app/study_table.hpp"
+
+namespace voxphys {
+namespace {
+
+using Messages = std::vector<std::vector<std::uint8_t>>;
+
+/// A rank that works alone, so that a scan's failure leaves no other rank waiting. It still shares
+/// its machine's cores, memory and GPUs.
+class LoneRank final : public Communicator {
+ public:
+  explicit LoneRank(const Communicator& world) : world_(world) {}
+
+  int machine_rank() const override { return world_.machine_rank(); }
+  int machine_size() const override { return world_.machine_size(); }
+
+ private:
+  const Communicator& world_;
+};
+
+Json success(const Json& result, bool reused) {
+  Json found = Json::object();
+  for (const auto& [key, value] : result.items()) {
+    const bool is_cost = key == "seconds" || key == "energy_J" || key == "energy_is_estimate";
+    if (!is_bookkeeping(key) || is_cost || key == "notes") found[key] = value;
+  }
+  return {{"status", "done"}, {"reused", reused}, {"result", found}};
+}
+
+/// What becomes of a row by a step, which may fail. The whole `message` is for the terminal, and
+/// the `reason`, without folders, for the table.
+Json outcome_of(const Path& out, const std::function<Json(const FileLog&)>& step) {
+  const FileLog log;
+  const auto failure = [&](const char* message, int code) {
+    std::vector<Path> paths = log.paths();
+    paths.push_back(out);
+    return Json{{"status", "failed"},
+                {"reason", without_folders(message, paths)},
+                {"exit_code", code},
+                {"message", message}};
+  };
+  try {
+    return step(log);
+  } catch (const Interrupted&) {
+    throw;
+  } catch (const Error& error) {
+    return failure(error.what(), error.exit_code());
+  } catch (const std::bad_alloc&) {
+    return failure("out of memory", 4);
+  } catch (const std::exception& error) {
+    return failure(error.what(), 1);
+  }
+}
+
+/// A task has the `scan`, and in a study with a folder what Ledger::begin() adds.
+Json run_task(const Case& study, const Json& task, Session& session) {
+  return outcome_of(task.value("out", ""), [&](const FileLog& log) {
+    Case one{study.command, study.settings};
+    if (task.contains("out")) {
+      one.settings["out"] = task["out"].get<std::string>();
+      one.settings["overwrite"] = task["overwrite"].get<bool>();
+    }
+    LoneRank alone(session.ranks);
+    Session own{session.monitor, alone};
+    Json result;
+    const Job job = one.job(task["scan"]);
+    const std::vector<std::string> inputs = input_paths(job.options);
+    job.run(own, result);
+    if (task.contains("out")) Ledger::end(task, inputs, log);
+    return success(result, false);
+  });
+}
+
+/// The paths that the options name, for all scans.
+std::vector<std::string> inputs_of(const Case& study) {
+  std::vector<std::string> inputs;
+  for (const std::string& scan : study.scans) {
+    std::ranges::move(input_paths(study.job(scan).options), std::back_inserter(inputs));
+  }
+  return inputs;
+}
+
+/// Refuses two scans for which {name} would stand for the same.
+void require_distinct_names(const Case& study) {
+  const OptionList unfilled = frozen(study.job("{name}").options);
+  const auto by_name = std::ranges::find_if(unfilled, [&](const Option& option) {
+    OptionValue value = option.get();
+    bool has_name = false;
+    change_texts(value, [&](auto& text) { has_name |= text.find("{name}") != text.npos; });
+    return has_name && option.names_input() && !option.positional;
+  });
+  if (by_name == unfilled.end()) return;
+  std::map<std::string, std::string> scans;
+  for (const std::string& scan : study.scans) {
+    const auto& [name, first] = *scans.emplace(name_of(scan), scan).first;
+    std::error_code absent;
+    if (first == scan || std::filesystem::equivalent(first, scan, absent)) continue;
+    throw InputError(
+        "{} and {} are both named {}, so {} would give them the same file. Rename one, or run "
+        "them in separate studies",
+        first, scan, name, by_name->flag());
+  }
+}
+
+/// Each rank gets a task from the first, runs it and answers. A null task is none, and without a
+/// message the study is over: then there are no outcomes.
+std::vector<Json> run_round(const Case& study, const std::vector<Json>& tasks, Session& session) {
+  Communicator& ranks = session.ranks;
+  Messages outgoing(ranks.size());
+  for (std::size_t rank = 0; rank < tasks.size(); ++rank)
+    outgoing[rank] = Json::to_cbor(tasks[rank]);
+  const std::vector<std::uint8_t> message = ranks.all_to_all(std::move(outgoing)).front();
+  if (message.empty()) return {};
+  const Json task = Json::from_cbor(message);
+  Messages answer(ranks.size());
+  answer.front() = Json::to_cbor(task.is_null() ? task : run_task(study, task, session));
+  std::vector<Json> outcomes;
+  for (const auto& bytes : ranks.all_to_all(std::move(answer))) {
+    outcomes.push_back(bytes.empty() ? Json() : Json::from_cbor(bytes));
+  }
+  return outcomes;
+}
+
+/// The first rank's part: the rows, and the folder if there is one.
+class Study {
+ public:
+  Study(const Case& wanted, Session& session) : case_(wanted), session_(session) {
+    for (const std::string& scan : case_.scans) {
+      rows_.push_back({{"scan", last_name(scan)}, {"status", "waiting"}});
+    }
+    if (const auto out = case_.settings.find("out"); out != case_.settings.end()) {
+      const auto overwrite = case_.settings.find("overwrite");
+      open(std::get<std::string>(out->second),
+           overwrite != case_.settings.end() && std::get<bool>(overwrite->second));
+    }
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (rows_[row]["status"] == "waiting" && !twins_.contains(row)) waiting_.push_back(row);
+    }
+  }
+
+  Json run() {
+    try {
+      while (!waiting_.empty()) {
+        run_next();
+        // Writing a long table takes a small share of the time, however quick the scans are.
+        if (folder_ && since_published_.seconds() > 10 * publishing_seconds_) publish();
+      }
+    } catch (const Interrupted&) {
+      publish();
+      throw;
+    }
+    run_round(case_, {}, session_);
+    return publish();
+  }
+
+ private:
+  void open(const Path& out, bool overwrite) {
+    out_ = out;
+    const Json stored = stored_result(out);
+    const Json earlier = stored_rows(out, stored);
+    folder_.emplace(out, overwrite || stored.contains("scans"),
+                    std::vector<std::string>{kStudyTable});
+    folder_->file(kStudyTable);
+    ledger_.emplace(case_, out, overwrite, session_.monitor);
+    std::map<std::string, std::size_t> by_folder;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      session_.monitor.step("checking", 1.0 * row / rows_.size());
+      const std::string name = ledger_->enter(case_.scans[row]);
+      rows_[row]["folder"] = name;
+      if (const auto [first, is_new] = by_folder.emplace(name, row); !is_new)
+        twins_[row] = first->second;
+    }
+    for (const Json& row : earlier) {
+      if (row.contains("result") && !by_folder.contains(row["folder"])) check_drop(row, overwrite);
+    }
+    reuse_results();
+  }
+
+  /// For a row of the earlier table that has numbers, and no scan in this run.
+  void check_drop(const Json& row, bool overwrite) const {
+    const std::string name = last_name(row["scan"]);
+    // Behind a link that leads nowhere, the ledger cannot tell that it is the same scan.
+    for (const std::string& scan : case_.scans) {
+      if (last_name(scan) != name || !first_unreachable({scan})) continue;
+      refuse(scan, "cannot be read, so the study is left as it is. Bring it back, or leave it out");
+    }
+    if (overwrite) return;
+    refuse(out_,
+           "holds a study that has {} too, with its result in {}. Name it again, or give "
+           "--overwrite to drop its row",
+           name, row["folder"].get<std::string>());
+  }
+
+  void reuse_results() {
+    std::int64_t foreign = 0;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const Path folder = out_ / rows_[row]["folder"].get<std::string>();
+      rows_[row].update(outcome_of(folder, [&](const FileLog& /*log*/) {
+        const Json kept = ledger_->current_result(case_.scans[row]);
+        if (kept.is_null()) return Json::object();
+        if (kept["version"] != std::string(version())) ++foreign;
+        return success(kept, true);
+      }));
+      rows_[row].erase("message");
+    }
+    if (const std::int64_t kept = count("done"); kept > 0) {
+      session_.monitor.note(fmt::format("{} of {} scans are done already.", kept, rows_.size()));
+    }
+    if (foreign > 0) {
+      session_.monitor.note(fmt::format(
+          "{} are from another version of voxphys. To redo one, remove its folder.", foreign));
+    }
+  }
+
+  std::int64_t count(const char* status) const {
+    return std::ranges::count_if(rows_, [&](const Json& row) { return row["status"] == status; });
+  }
+
+  /// A scan for each rank.
+  void run_next() {
+    std::vector<std::size_t> rows;
+    std::vector<Json> tasks(session_.ranks.size());
+    for (; rows.size() < tasks.size() && !waiting_.empty(); waiting_.pop_front()) {
+      const std::size_t row = waiting_.front();
+      const std::string& scan = case_.scans[row];
+      session_.monitor.check();
+      Json& task = tasks[rows.size()] = {{"scan", scan}};
+      rows.push_back(row);
+      if (ledger_) ledger_->begin(scan, task);
+      session_.monitor.note(fmt::format("[{}/{}] {}{}", row + 1, rows_.size(), scan,
+                                        ledger_ ? " -> " + task.value("out", "") : ""));
+    }
+    std::vector<Json> outcomes = run_round(case_, tasks, session_);
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      if (outcomes[i].contains("message")) {
+        session_.monitor.note("Failed: " + outcomes[i]["message"].get<std::string>());
+        outcomes[i].erase("message");
+      }
+      rows_[rows[i]].update(outcomes[i]);
+    }
+  }
+
+  Json result() {
+    for (const auto& [row, first] : twins_) {
+      rows_[row] = rows_[first];
+      rows_[row]["scan"] = last_name(case_.scans[row]);
+    }
+    Json json{{"scans", rows_}, {"done", count("done")}, {"failed", count("failed")}};
+    json["files"] = folder_ ? Json::array({kStudyTable}) : Json::array();
+    const Job first = case_.job(case_.scans.front());
+    add_provenance(json, case_.command->name, first.options, timer_.seconds());
+    // As they were given, before a scan's name went into them.
+    for (const auto& [name, value] : case_.settings) {
+      if (const auto* text = std::get_if<std::string>(&value);
+          text != nullptr && find_option(first.options, name)->names_input() &&
+          text->find("{name}") != std::string::npos) {
+        json["options"][name] = last_name(*text);
+      }
+    }
+    Json& names = json["options"][repeatable_input(first.options)->name] = Json::array();
+    for (const std::string& scan : case_.scans) {
+      names.push_back(last_name(scan));
+      if (folder_ && is_folder_of(json["options"]["out"], scan)) json["options"]["out"] = ".";
+    }
+    return json;
+  }
+
+  /// Returns the result so far.
+  Json publish() {
+    Json json = result();
+    if (!folder_) return json;
+    since_published_.lap();
+    folder_->write_text(kStudyTable, study_table(json["scans"]));
+    folder_->commit(json);
+    folder_.emplace(out_, true);
+    publishing_seconds_ = since_published_.lap();
+    return json;
+  }
+
+  const Case& case_;
+  Session& session_;
+  Timer timer_;
+  std::vector<Json> rows_;
+  std::deque<std::size_t> waiting_;
+  /// Rows that name the same file as an earlier one.
+  std::map<std::size_t, std::size_t> twins_;
+  Path out_;
+  /// It also keeps other runs out.
+  std::optional<OutputFolder> folder_;
+  std::optional<Ledger> ledger_;
+  Timer since_published_;
+  double publishing_seconds_ = 0;
+};
+
+}  // namespace
+
+void run_case(const Case& wanted, Session& session, Json& result) {
+  // Options that no scan could run with are refused here.
+  const Job first = wanted.job(wanted.scans.empty() ? "" : wanted.scans.front());
+  if (wanted.scans.size() < 2) {
+    first.run(session, result);
+    return;
+  }
+  require_distinct_names(wanted);
+  // No scan's run may replace what another is to read.
+  const FileLog inputs(inputs_of(wanted));
+  if (session.ranks.is_root()) {
+    result = Study(wanted, session).run();
+  } else {
+    while (!run_round(wanted, {}, session).empty()) session.monitor.check();
+  }
+}
+
+void require_all_done(const Json& result) {
+  if (!result.contains("scans")) return;
+  for (const Json& row : result["scans"]) {
+    if (!row.contains("exit_code")) continue;
+    throw Error(row["exit_code"], fmt::format("{} of {} scans failed", result["failed"].dump(),
+                                              result["scans"].size()));
+  }
+}
+
+}  // namespace voxphys

@@ -1,0 +1,220 @@
+#include "bone/commands/bone_ends.hpp"
+
+#include <fmt/format.h>
+
+#include "bone/model/end_caps.hpp"
+#include "image/label_sets.hpp"
+#include "image/reslice.hpp"
+#include "image/select.hpp"
+#include "image/slabs.hpp"
+
+namespace voxphys {
+namespace {
+
+constexpr double kCapPoisson = 0.3;
+/// Of the bottom cap. That of the top is the next. No scan of 8 or 16 bits has them.
+constexpr std::int64_t kCapLabel = 100001;
+
+class CappedRegions final : public DescribedSource {
+ public:
+  CappedRegions(std::shared_ptr<VolumeSource> regions, std::shared_ptr<const EndCaps> caps)
+      : DescribedSource(regions->info()), regions_(std::move(regions)), caps_(std::move(caps)) {
+    info_.type = VoxelType::kFloat32;
+  }
+
+  void read(std::int64_t z, std::span<std::byte> slab) override {
+    const std::span labels = writable_voxels_of<float>(slab);
+    read_floats(*regions_, z, labels);
+    parallel_for(slices_in(slab), [&](std::int64_t k) {
+      caps_->voxels.for_each_in_slice(z + k, [&](std::int64_t x, std::int64_t y) {
+        labels[(k * shape()[1] + y) * shape()[0] + x] = kCapLabel + caps_->end_of({x, y, z + k});
+      });
+    });
+  }
+
+ private:
+  std::shared_ptr<VolumeSource> regions_;
+  std::shared_ptr<const EndCaps> caps_;
+};
+
+/// The load's direction along the scan's axes.
+Vector3 direction_of(const EndOptions& options, int axis) {
+  const std::vector<double>& given = options.load_direction;
+  if (given.empty()) return Geometry{}.axes[axis];
+  if (given.size() != 3 || std::ranges::count(given, 0.0) == 3) {
+    throw InputError("--load-direction takes three numbers, not all 0");
+  }
+  const double largest = std::max(std::ranges::max(given), -std::ranges::min(given));
+  return normalised({given[0] / largest, given[1] / largest, given[2] / largest});
+}
+
+void check_caps(const EndOptions& options) {
+  if (!options.end_caps && (options.cap_thickness.given() || options.cap_depth.given() ||
+                            options.cap_modulus.given() || !options.cap_labels.empty())) {
+    throw InputError(
+        "--cap-thickness, --cap-depth, --cap-modulus and --cap-labels need --end-caps");
+  }
+  if (options.cap_thickness <= options.cap_depth) {
+    throw InputError("--cap-depth ({} mm) must be less than --cap-thickness ({} mm)",
+                     *options.cap_depth, *options.cap_thickness);
+  }
+}
+
+void move_to_grid(ScanModel& scan, const Geometry& grid, JobRun& run) {
+  const auto moved = [&](const std::shared_ptr<VolumeSource>& source) {
+    return source ? resliced(source, scan.geometry, grid, run.ranks().machine_size()) : nullptr;
+  };
+  scan.model.bone = transferred(scan.model.bone, scan.geometry, grid);
+  if (scan.mask) scan.mask = std::make_shared<Mask>(transferred(*scan.mask, scan.geometry, grid));
+  const bool are_one = scan.regions == scan.recipe.values;
+  scan.recipe.values = moved(scan.recipe.values);
+  scan.regions = are_one ? scan.recipe.values : moved(scan.regions);
+  scan.geometry = grid;
+  scan.model.voxel_size = *grid.voxel_size;
+}
+
+void turn(const Vector3& direction, int axis, ScanModel& scan, JobRun& run) {
+  if (direction == Geometry{}.axes[axis]) return;
+  if (scan.recipe.is_orthotropic) {
+    throw InputError("--load-direction cannot turn orthotropic materials off the scan's axes");
+  }
+  if (scan.model.bone.count() == 0) throw InputError("the scan holds no bone");
+  move_to_grid(scan, turned_grid(scan.model.bone, scan.geometry, axis, direction), run);
+  for (int i = 0; i < 3; ++i) {
+    const Vector3& along = scan.geometry.axes[i];
+    run.facts().push_back(
+        {fmt::format("/model_axes/{}", "xyz"[i]), std::vector(along.begin(), along.end())});
+  }
+}
+
+CapShape cap_shape(const EndOptions& options, int axis, const Box& seat, double side) {
+  const double height = seat.extent(axis) * side;
+  const double depth = std::round(options.cap_depth / side);
+  const double overhang = std::round((options.cap_thickness - options.cap_depth) / side);
+  if (2 * depth >= seat.extent(axis) || overhang > seat.extent(axis)) {
+    throw InputError(
+        "caps that are {} mm thick and reach {} mm in are too large for a bone of {:.4g} mm. Give "
+        "a smaller --cap-thickness and --cap-depth",
+        *options.cap_thickness, *options.cap_depth, height);
+  }
+  return {axis, std::llround(depth), std::max<std::int64_t>(std::llround(overhang), 1)};
+}
+
+/// Extends the grid where the caps would stand out of it, and moves the seat along.
+void make_room(const CapShape& shape, Mask& seat, Box& box, ScanModel& scan, JobRun& run) {
+  const int axis = shape.axis;
+  Geometry grid = scan.geometry;
+  const std::int64_t below = std::max<std::int64_t>(shape.overhang - box.low[axis], 0);
+  grid.shape[axis] = below + std::max(grid.shape[axis], box.high[axis] + shape.overhang);
+  if (grid.shape == scan.geometry.shape) return;
+  grid.origin = grid.origin - below * grid.sides()[axis] * grid.axes[axis];
+  seat = transferred(seat, scan.geometry, grid);
+  box.low[axis] += below;
+  box.high[axis] += below;
+  move_to_grid(scan, grid, run);
+}
+
+/// A vertebra's processes reach past its body, and caps on them would measure something else.
+void require_endplates(const EndCaps& caps, const Mask& seat, const Box& box) {
+  std::vector<std::int64_t> counts = count_slices(seat, caps.axis);
+  const std::span slices(counts.data() + box.low[caps.axis], box.extent(caps.axis));
+  std::ranges::sort(slices);
+  const std::int64_t typical = slices[slices.size() / 2];
+  if (2 * std::ranges::min(caps.contacts) >= typical) return;
+  throw InputError(
+      "the caps touch {} and {} voxels, against {} in a typical slice, so they do not rest on the "
+      "endplates. Name the vertebral body's label in --regions with --cap-labels, and give "
+      "--load-direction if it is tilted",
+      caps.contacts[0], caps.contacts[1], typical);
+}
+
+void add_cap_facts(const EndCaps& caps, const CapShape& shape, const ScanModel& scan, JobRun& run) {
+  const Vector3& sides = scan.model.voxel_size;
+  const double side = sides[caps.axis];
+  const double face = sides[0] * sides[1] * sides[2] / side;
+  const Facts facts{{"/end_caps/modulus_MPa", scan.recipe.cap_modulus},
+                    {"/end_caps/poisson", kCapPoisson},
+                    {"/end_caps/thickness_mm", side * (shape.depth + shape.overhang)},
+                    {"/end_caps/depth_mm", side * shape.depth},
+                    {"/end_caps/contact_bottom_mm2", face * caps.contacts[0]},
+                    {"/end_caps/contact_top_mm2", face * caps.contacts[1]},
+                    {"/end_caps/voxels", caps.voxels.count()},
+                    {"/end_caps/cut_voxels", caps.cut_voxels}};
+  std::ranges::copy(facts, std::back_inserter(run.facts()));
+}
+
+void add_caps(const EndOptions& options, int axis, ScanModel& scan, JobRun& run) {
+  require_labels(scan, options.cap_labels, "--cap-labels", run.monitor());
+  Mask seat = scan.model.bone;
+  if (!options.cap_labels.empty()) {
+    intersect(seat, voxels_with(*scan.regions, options.cap_labels, run.monitor()));
+  }
+  Box box = keep_main_pieces(seat);
+  const CapShape shape = cap_shape(options, axis, box, scan.model.voxel_size[axis]);
+  make_room(shape, seat, box, scan, run);
+  const auto caps =
+      std::make_shared<const EndCaps>(add_end_caps(scan.model.bone, seat, box, shape));
+  if (scan.preset == "spine") require_endplates(*caps, seat, box);
+  scan.recipe.caps = caps;
+  scan.recipe.cap_modulus = options.cap_modulus;
+  scan.recipe.cap_material = material_index(scan.model.materials, isotropic(kCapPoisson));
+  if (scan.regions) scan.regions = std::make_shared<CappedRegions>(scan.regions, caps);
+  add_cap_facts(*caps, shape, scan, run);
+}
+
+}  // namespace
+
+OptionList describe(EndOptions& options) {
+  const OptionList list{
+      option("load_direction", options.load_direction, "X,Y,Z",
+             "Turn the model so that this direction in the scan, from bottom to top, is the axis"),
+      option("end_caps", options.end_caps, "", "Load the bone through caps of PMMA"),
+      option("cap_thickness", options.cap_thickness, quantity("MM", "mm"),
+             "The caps' greatest thickness"),
+      option("cap_depth", options.cap_depth, quantity("MM", "mm"),
+             "How far they reach in, past the bone's tips")
+          .within(kNotNegative),
+      option("cap_modulus", options.cap_modulus, quantity("MPA", "MPa"), "Their Young's modulus")
+          .within(kModulusRange),
+      option("cap_labels", options.cap_labels, "L,...",
+             "They rest on these labels, such as a vertebra's body; by default on all bone"),
+  };
+  return grouped("Whole bones", list);
+}
+
+ShaftEnd find_shaft_end(const EndOptions& options, int axis, const ScanModel& scan, JobRun& run) {
+  const std::optional<Face> face =
+      find_cut_face(scan.model.bone, scan.model.voxel_size, direction_of(options, axis));
+  if (!face) {
+    throw InputError(
+        "a sideways fall holds the shaft where it is cut off flat, and no such cut lies over 45 "
+        "degrees from the load. Give --load-direction from the trochanter to the head, and cut a "
+        "whole femur with --crop");
+  }
+  run.facts().push_back(
+      {"/shaft_end", fmt::format("{} {}", face->is_high ? "high" : "low", "xyz"[face->axis])});
+  return [face = *face, scanned = scan.geometry](const Geometry& grid) {
+    return [=](const Index3& node) {
+      const Vector3 point = grid.position({node[0] - 0.5, node[1] - 0.5, node[2] - 0.5});
+      const double above = scanned.index_of(point)[face.axis] + 0.5 - face.nodes;
+      const double inside = (face.is_high ? -above : above) * scanned.sides()[face.axis];
+      return inside < std::ranges::min(grid.sides()) / 2;
+    };
+  };
+}
+
+std::int64_t prepare_ends(const EndOptions& options, int axis, ScanModel& scan, JobRun& run) {
+  check_caps(options);
+  if (!options.end_caps && options.load_direction.empty()) return 0;
+  const CellRecipe& recipe = scan.recipe;
+  if (scan.conditions ||
+      (scan.model.properties && !recipe.values && recipe.excluded_labels.empty())) {
+    throw InputError("--end-caps and --load-direction apply to scans, not to finished models");
+  }
+  turn(direction_of(options, axis), axis, scan, run);
+  if (options.end_caps) add_caps(options, axis, scan, run);
+  follow_recipe(scan, run.monitor());
+  return recipe.caps ? recipe.caps->cut_voxels : 0;
+}
+
+}  // namespace voxphys

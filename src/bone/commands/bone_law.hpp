@@ -1,0 +1,34 @@
+// From the options on a density or grey-value law to the law of one scan.
+#pragma once
+
+#include "bone/model/density_law.hpp"
+#include "job/facts.hpp"
+#include "scan/commands/scan.hpp"
+
+namespace voxphys {
+
+struct LawOptions {
+  std::vector<double> density_law;
+  std::vector<double> ash;
+  std::optional<double> modulus_floor;
+  std::optional<std::string> density_unit;
+  std::vector<double> calibration;
+  std::vector<double> homminga;
+
+  bool is_given() const { return !density_law.empty() || !homminga.empty(); }
+};
+
+OptionList describe(LawOptions& options);
+
+/// Throws an InputError for impossible numbers, and for options that no law would use.
+void check_law(const LawOptions& options);
+
+/// For a density law, the scan with a calibration to mg/cm3: the options', or else its own. Having
+/// neither is an InputError.
+std::unique_ptr<VolumeSource> calibrated(std::unique_ptr<VolumeSource> scan,
+                                         const LawOptions& options, Monitor& monitor);
+
+/// The law for that scan. Throws an InputError if its largest stored value shows a wrong unit.
+DensityLaw law_for(const LawOptions& options, const VolumeInfo& scan, double largest, Facts& facts);
+
+}  // namespace voxphys

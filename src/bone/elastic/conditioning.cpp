@@ -1,0 +1,61 @@
+#include "bone/elastic/conditioning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "engine/tiles/dense_solver.hpp"
+
+namespace voxphys {
+namespace {
+
+/// Graded moduli have some cells in each of the octaves below the stiffest, until this share of all
+/// cells is reached. The rest are the stray voxels that a density law takes close to zero.
+constexpr double kGradedShare = 0.99;
+/// They reach it within so many octaves: a factor of 1000, from cortex to the thinnest spongy bone.
+constexpr int kGradedOctaves = 10;
+
+bool is_graded(std::span<const float> scales, double largest, Communicator& ranks) {
+  // The last entry counts all cells below these octaves.
+  std::array<double, kGradedOctaves + 1> counts{};
+  for (const float scale : scales) {
+    ++counts[std::min(kGradedOctaves, std::ilogb(largest / scale))];
+  }
+  ranks.reduce(counts, Reduction::kSum);
+  double wanted = kGradedShare * std::reduce(counts.begin(), counts.end());
+  for (int octave = 0; octave < kGradedOctaves && counts[octave] > 0; ++octave) {
+    wanted -= counts[octave];
+    // A single octave with stray cells far below it is one material with soft inclusions.
+    if (wanted <= 0) return octave > 1;
+  }
+  return false;
+}
+
+double eigenvalue_ratio(const Elasticity& material) {
+  std::array<double, 9> normal{};
+  for (int i = 0; i < 9; ++i) normal[i] = material.normal[i / 3][i % 3];
+  const double largest = largest_eigenvalue(normal, 3);
+  for (double& entry : normal) entry = -entry;
+  const double least = -largest_eigenvalue(normal, 3);
+  const auto [low, high] = std::ranges::minmax(material.shear);
+  return std::max(largest, 2 * high) / std::min(least, 2 * low);
+}
+
+}  // namespace
+
+Conditioning conditioning_of(std::span<const float> scales, std::span<const Elasticity> materials,
+                             Communicator& ranks) {
+  Conditioning found;
+  for (const Elasticity& material : materials) {
+    found.material_ratio = std::max(found.material_ratio, eigenvalue_ratio(material));
+  }
+  const double largest =
+      ranks.reduced(scales.empty() ? 0 : std::ranges::max(scales), Reduction::kMax);
+  if (largest == 0) return found;
+  found.contrast =
+      largest / ranks.reduced(scales.empty() ? 1 : std::ranges::min(scales), Reduction::kMin);
+  found.graded = is_graded(scales, largest, ranks);
+  return found;
+}
+
+}  // namespace voxphys

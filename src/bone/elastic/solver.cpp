@@ -1,0 +1,196 @@
+#include "bone/elastic/solver.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "bone/elastic/stopping_rule.hpp"
+#include "engine/grid/transport.hpp"
+#include "engine/tiles/sparse_factors.hpp"
+
+namespace voxphys {
+namespace {
+
+/// A solve that has not ended after so many iterations is stalling.
+constexpr std::int64_t kMultigridStalls = 200;
+constexpr std::int64_t kJacobiStalls = 5000;
+/// Cells that are softer still carry no stress worth measuring another against.
+constexpr double kMostStressContrast = 1e8;
+
+/// Runs the iteration, whose preconditioner is `precondition`, and changes that if it stalls. A
+/// small model then gets the factors of its matrix. Otherwise multigrid goes on with V-cycles:
+/// K-cycles vary from step to step, which leaves each direction conjugate to the last one only.
+bool iterate_with_fallback(Multigrid& multigrid, bool is_jacobi, Preconditioner& precondition,
+                           ConjugateGradients& cg, const Vector& x, const Vector& r,
+                           StoppingCriterion& criterion, std::int64_t max_iterations) {
+  const std::int64_t stalls = is_jacobi ? kJacobiStalls : kMultigridStalls;
+  if (iterate(cg, x, r, criterion, std::min(max_iterations, stalls))) return true;
+  if (max_iterations <= stalls) return false;
+  const Preconditioner factors = sparse_factors(multigrid.matrix());
+  if (factors) precondition = factors;
+  if (factors || !is_jacobi) cg.start_from_residual();
+  multigrid.set_cycle(Multigrid::Cycle::kV);
+  const bool stopped = iterate(cg, x, r, criterion, max_iterations - stalls);
+  multigrid.set_cycle(Multigrid::Cycle::kK);
+  return stopped;
+}
+
+ConvergenceError no_convergence(const std::vector<double>& history, double tolerance) {
+  return ConvergenceError(
+      "no convergence in {} iterations: the estimated error of the energy is {:.1e}{}. Raise "
+      "--max-iterations, or look for very soft, nearly incompressible or barely connected parts.",
+      history.size(), history.back(),
+      history.back() <= tolerance ? ", but the other results have not settled" : "");
+}
+
+double unit_roundoff(Precision precision) {
+  return precision == Precision::kSingle ? std::numeric_limits<float>::epsilon() / 2
+                                         : std::numeric_limits<double>::epsilon() / 2;
+}
+
+/// What a step of one voxel along each axis adds to the displacement.
+std::array<double, 9> affine_steps(const Voigt& strain, const Vector3& sides) {
+  std::array<double, 9> steps{};
+  for (int i = 0; i < 3; ++i) {
+    for (int j = 0; j < 3; ++j)
+      steps[3 * i + j] = sides[i] * (i == j ? strain[i] : strain[6 - i - j] / 2);
+  }
+  return steps;
+}
+
+CellMatrix matrices_of(const CellMaterials& materials) {
+  CellMatrix mean = cell_matrix(materials.mean, materials.sides);
+  for (const Elasticity& kind : materials.kinds) {
+    std::ranges::copy(cell_matrix(kind, materials.sides).constants, std::back_inserter(mean.kinds));
+  }
+  return mean;
+}
+
+std::vector<double> laws_of(const CellMaterials& materials) {
+  std::vector<double> laws;
+  for (const Elasticity& kind : materials.kinds) {
+    std::ranges::copy(cell_law(kind, materials.sides), std::back_inserter(laws));
+  }
+  return laws;
+}
+
+}  // namespace
+
+Solver::Solver(Engine& engine, Communicator& ranks, const VoxelGrid& grid,
+               const std::deque<Level>& coarse, const CellMaterials& materials)
+    : grid_(grid),
+      is_jacobi_(coarse.empty()),
+      sides_(materials.sides),
+      laws_(engine.upload(laws_of(materials))),
+      multigrid_(engine, ranks, grid.level, coarse, matrices_of(materials)),
+      x_(multigrid_.matrix().new_vector()) {}
+
+void Solver::start(const LoadCase& load, const Vector& scratch) {
+  const Engine& engine = multigrid_.matrix().engine();
+  write_nodes(grid_, load.fixed, engine, scratch);
+  multigrid_.fix(scratch, x_);
+  write_nodes(grid_, load.displacement, engine, x_);
+  affine_ = affine_steps(load.strain.value_or(Voigt{}), sides_);
+}
+
+Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
+                          const Conditioning& conditioning, Monitor& monitor) {
+  TileOperator& matrix = multigrid_.matrix();
+  const Vector r = matrix.new_vector();
+  start(load, r);
+  const auto load_r = [&] {
+    load.force ? write_nodes(grid_, load.force, matrix.engine(), r) : matrix.clear(r);
+    if (load.strain) matrix.add_tiles("strain_tiles", r, Reals{affine_});
+  };
+  load_r();
+  Preconditioner precondition = [&](const Vector& b, const Vector& z) {
+    multigrid_.apply(b, z, &monitor);
+  };
+  ConjugateGradients cg(matrix, std::ref(precondition));
+  cg.start(x_, r);
+  const auto true_energy = [&] {
+    return load.strain ? integrate_stress().back() : matrix.total(matrix.dots(x_, x_, r))[0];
+  };
+
+  const bool has_forces = static_cast<bool>(load.force);
+  const bool only_forces = has_forces && matrix.peak(x_) == 0;
+  const EnergyGoal goal(accuracy, conditioning, has_forces, has_forces && !only_forces, is_jacobi_);
+  StoppingRule rule({matrix, cg, x_, r, true_energy}, accuracy, goal, has_forces, monitor);
+  const bool stopped =
+      rule.needs_double() || iterate_with_fallback(multigrid_, is_jacobi_, precondition, cg, x_, r,
+                                                   rule, accuracy.max_iterations);
+  if (!stopped) throw no_convergence(rule.history(), accuracy.tolerance);
+  if (rule.needs_double()) return {.history = {}, .rounding = HUGE_VAL};
+  Convergence result{true_energy(), rule.history(), 0};
+
+  // The residual that the iteration carries drifts from the true one. What is left of the true one
+  // is rough, so a Jacobi step measures its energy.
+  load_r();
+  matrix.subtract_product(unit_scalar(matrix.engine()), x_, r);
+  matrix.relax_from_zero(1, r, cg.scratch());
+  double rounding = matrix.total(matrix.dots(cg.scratch(), r, r))[2];
+  // Under forces u'Ku has an error of first order, and 2 f'u - u'Ku one of second order.
+  if (only_forces) result.energy += 2 * matrix.total(matrix.dots(x_, x_, r))[2];
+  if (rule.is_hard()) {
+    // Stress in a stiff cell holds little energy, so rounding weighs more in it than in the energy.
+    rounding *= std::min(conditioning.contrast, kMostStressContrast) * conditioning.material_ratio;
+    // No residual shows the rounding of the element's constants. It gives rotation a stiffness, and
+    // lets a large bulk modulus spoil the shear modulus.
+    rounding += unit_roundoff(matrix.engine().precision()) *
+                (squared_gradient() + conditioning.material_ratio * result.energy);
+  }
+  result.rounding = rounding / rule.scale_of(result.energy);
+  result.history.back() = std::max(result.history.back(), result.rounding);
+  return result;
+}
+
+double Solver::squared_gradient() {
+  const TileOperator& matrix = multigrid_.matrix();
+  const Level& level = grid_.level;
+  const Array<double> u = matrix.engine().read(x_, 0, 3 * std::size_t{level.node_count()});
+  Array<double> component(level.node_count());
+  double sum = 0;
+  for (int direction = 0; direction < 3; ++direction) {
+    parallel_each(std::ssize(component),
+                  [&](auto node) { component[node] = u[3 * node + direction]; });
+    const Array<float> slopes = map_cells(level, component, [&](const std::array<double, 8>& at) {
+      return std::hypot((at[1] - at[0]) / sides_[0], (at[2] - at[0]) / sides_[1],
+                        (at[4] - at[0]) / sides_[2]);
+    });
+    for (std::size_t cell = 0; cell < slopes.size(); ++cell) {
+      sum += (level.scales.empty() ? 1.0 : level.scales[cell]) * slopes[cell] * slopes[cell];
+    }
+  }
+  return matrix.ranks().reduced(sum);
+}
+
+std::array<double, 7> Solver::integrate_stress() {
+  TileOperator& matrix = multigrid_.matrix();
+  std::array<double, 7> totals{};
+  const std::size_t count = totals.size() * grid_.level.tile_count();
+  const Buffer sums = matrix.engine().allocate_reals(count);
+  matrix.run_tiles("stress_tiles", Reals{affine_}, Reals{sides_}, x_, sums);
+  const Array<double> parts = matrix.engine().read(sums, 0, count);
+  for (std::size_t i = 0; i < count; ++i) totals[i % totals.size()] += parts[i];
+  matrix.ranks().reduce(totals, Reduction::kSum);
+  return totals;
+}
+
+Vector Solver::forces() {
+  TileOperator& matrix = multigrid_.matrix();
+  Vector forces = matrix.new_vector();
+  matrix.clear(forces);
+  matrix.subtract_product({matrix.engine().upload(std::array{-1.0}), 0}, x_, forces);
+  return forces;
+}
+
+Array<float> Solver::evaluate(std::uint32_t quantity) {
+  TileOperator& matrix = multigrid_.matrix();
+  Device& device = matrix.engine().device();
+  Array<float> values(grid_.level.cell_count());
+  const Buffer computed = device.allocate(sizeof(float) * values.size());
+  matrix.run_tiles("evaluate_cells", laws_, quantity, x_, computed);
+  device.read(computed, 0, std::as_writable_bytes(std::span(values)));
+  return values;
+}
+
+}  // namespace voxphys

@@ -1,0 +1,153 @@
+#include "bone/elastic/stopping_rule.hpp"
+
+#include <cmath>
+
+namespace voxphys {
+namespace {
+
+/// Bone with end caps, cement or a titanium implant is within this contrast.
+constexpr double kOrdinaryContrast = 20;
+/// This is the ratio of a material's eigenvalues at a Poisson ratio of 0.41.
+constexpr double kOrdinaryMaterialRatio = 8;
+/// Energy that falls further from the first guess is that of a slender or barely connected body.
+constexpr double kOrdinaryFall = 50;
+/// Multigrid takes about 40 iterations on the thinnest scanned struts.
+constexpr std::size_t kOrdinaryIterations = 80;
+/// The goal of a hard model lies at least so far below the tolerance.
+constexpr double kLeastHardFactor = 100;
+/// Below this goal the decrements are those of rounding, even in double precision.
+constexpr double kLeastGoal = 1e-20;
+
+/// Decrements that drop by this factor below those of the last quarter have converged at once, as
+/// they do when the last slow mode is found. Going on would only iterate on rounding.
+constexpr double kSuddenDrop = 1e4;
+
+double estimate_error(const std::vector<double>& decrements, bool is_hard) {
+  const double estimate = error_estimate(decrements);
+  if (!is_hard || decrements.size() < 3) return estimate;
+  return std::min(estimate, kSuddenDrop * error_estimate({decrements.end() - 3, decrements.end()}));
+}
+
+/// The sum of the residual's magnitudes over the directions that are not held. A node that ranks
+/// share counts on each of them, which errs on the safe side.
+double unbalanced_force(TileOperator& matrix, const Vector& r, const Vector& scratch) {
+  constexpr std::size_t kChunk = std::size_t{1} << 18;
+  // A Jacobi step is zero in the directions that are held.
+  matrix.relax_from_zero(1, r, scratch);
+  const std::size_t size = 3 * std::size_t{matrix.nodes()};
+  double sum = 0;
+  for (std::size_t first = 0; first < size; first += kChunk) {
+    const std::size_t count = std::min(kChunk, size - first);
+    const Array<double> forces = matrix.engine().read(r, first, count);
+    const Array<double> steps = matrix.engine().read(scratch, first, count);
+    for (std::size_t i = 0; i < count; ++i) sum += steps[i] != 0 ? std::abs(forces[i]) : 0;
+  }
+  return matrix.ranks().reduced(sum);
+}
+
+}  // namespace
+
+EnergyGoal::EnergyGoal(const Accuracy& accuracy, const Conditioning& conditioning, bool has_forces,
+                       bool mixed_load, bool is_jacobi)
+    : tolerance_(accuracy.tolerance),
+      adapts_(accuracy.scope != Scope::kFirstGuess),
+      is_jacobi_(is_jacobi),
+      observed_factor_(kLeastHardFactor) {
+  const bool has_contrast = conditioning.contrast > kOrdinaryContrast && !conditioning.graded;
+  // A strut that carries no load moves far for little energy, and in single precision rounding
+  // alone moves it. A caller with a test of its own judges that by the true residual.
+  const bool has_displacements = accuracy.displacements && !accuracy.accepts;
+  is_hard_ = adapts_ && (has_forces || has_contrast || has_displacements ||
+                         conditioning.material_ratio > kOrdinaryMaterialRatio);
+  // A stiff part in a soft bed hides its error from the decrements by the contrast. Strain in the
+  // soft cells holds less energy by the contrast again.
+  known_factor_ = std::pow(conditioning.contrast, accuracy.scope == Scope::kStrain ? 2 : 1) *
+                  std::max(1.0, conditioning.material_ratio / kOrdinaryMaterialRatio);
+  // Under both kinds of load the energy is no extremum, so its error is of first order.
+  if (mixed_load) known_factor_ = std::max(known_factor_, 1 / tolerance_);
+}
+
+void EnergyGoal::observe(std::size_t iterations, double fall) {
+  const bool is_slow = !is_jacobi_ && iterations > kOrdinaryIterations;
+  is_hard_ = adapts_ && (is_hard_ || is_slow || fall > kOrdinaryFall);
+  // The iterations grow with the root of the condition number.
+  observed_factor_ = std::max({observed_factor_, fall, 1.0 * iterations * iterations});
+}
+
+double EnergyGoal::value() const {
+  if (!is_hard_) return tolerance_;
+  return std::max(kLeastGoal, tolerance_ / (known_factor_ * observed_factor_));
+}
+
+StoppingRule::StoppingRule(Iteration iteration, const Accuracy& accuracy, const EnergyGoal& goal,
+                           bool has_forces, Monitor& monitor)
+    : iteration_(std::move(iteration)),
+      accuracy_(accuracy),
+      goal_(goal),
+      has_forces_(has_forces),
+      monitor_(monitor),
+      first_energy_(iteration_.energy()),
+      floor_(accuracy.energy_floor * first_energy_),
+      checked_energy_(first_energy_),
+      energy_(first_energy_) {}
+
+bool StoppingRule::needs_double() const {
+  return iteration_.matrix.engine().precision() == Precision::kSingle &&
+         (lost_to_rounding_ || (goal_.is_hard() && goal_.value() < kSinglePrecisionTolerance));
+}
+
+/// Without forces each step lowers the energy by its decrement, and subtraction only loses digits
+/// once the energy has fallen far. Under forces the energy may go either way.
+void StoppingRule::follow_energy(double decrement) {
+  unchecked_ += decrement;
+  if (unchecked_ > (has_forces_ ? 0.01 : 0.999) * checked_energy_) {
+    checked_energy_ = iteration_.energy();
+    unchecked_ = 0;
+  }
+  energy_ = has_forces_ ? checked_energy_ : checked_energy_ - unchecked_;
+}
+
+bool StoppingRule::stops_after(const ConjugateGradients::Step& step) {
+  decrements_.push_back(step.decrement);
+  follow_energy(step.decrement);
+  const double scale = scale_of(energy_);
+  if (scale <= 0) {
+    lost_to_rounding_ = true;
+    if (needs_double()) return true;
+    throw InputError("the load strains no bone");
+  }
+  goal_.observe(decrements_.size(), first_energy_ / scale);
+  const double error = history_.emplace_back(estimate_error(decrements_, goal_.is_hard()) / scale);
+  monitor_.step("solving", std::log(std::min(error, 1.0)) / std::log(goal_.value()));
+  // Rounding leaves a trace of load on any motion that is free, and in the end it takes over.
+  least_error_ = std::min(least_error_, error);
+  lost_to_rounding_ = least_error_ < 1e-4 && error > std::max(1000 * least_error_, goal_.value());
+  if (needs_double()) return true;
+
+  if (decrements_.size() < 3 || error > goal_.value()) return false;
+  if (accuracy_.displacements && !displacements_settled(step.length)) return false;
+  if (accuracy_.reactions && !forces_balance(error)) return false;
+  return !accuracy_.accepts || accuracy_.accepts();
+}
+
+bool StoppingRule::displacements_settled(double length) const {
+  const TileOperator& matrix = iteration_.matrix;
+  return std::abs(length) * matrix.peak(iteration_.cg.direction()) <=
+         0.1 * std::sqrt(accuracy_.tolerance) * matrix.peak(iteration_.x);
+}
+
+/// The reactions are wrong by the forces that are still out of balance. These are held against the
+/// energy over the largest displacement, which is no more than the sum of the forces that do work.
+bool StoppingRule::forces_balance(double error) {
+  if (error > next_balance_) return false;
+  TileOperator& matrix = iteration_.matrix;
+  const double allowed =
+      std::sqrt(accuracy_.tolerance) * scale_of(energy_) / matrix.peak(iteration_.x);
+  const double excess = unbalanced_force(matrix, iteration_.r, iteration_.cg.scratch()) / allowed;
+  if (excess <= 1 || error <= kLeastGoal) return true;
+  // The sum is made on the host, so the next one waits until it may be small enough.
+  next_balance_ = std::max(kLeastGoal, error / (excess * excess));
+  return false;
+}
+
+}  // namespace voxphys

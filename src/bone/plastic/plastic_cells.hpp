@@ -1,0 +1,78 @@
+// The elastoplastic cells of a model: their strength, their history and their forces.
+#pragma once
+
+#include "bone/elastic/analysis.hpp"
+
+namespace voxphys {
+
+#include "bone/plastic/plastic_record.h"
+
+struct YieldLaw {
+  /// A cell of modulus E yields in compression at stress (E / modulus)^exponent. All are in MPa.
+  double stress = 0;
+  double modulus = 1;
+  double exponent = 0;
+  /// The yield stress in tension over that in compression. 1 is von Mises' law.
+  double tension_ratio = 1;
+  /// The slope of the stress against the strain after yield in compression, over the modulus.
+  double hardening = 0;
+
+  /// The factor on the trace of the stress in the yield condition.
+  double friction() const { return (1 - tension_ratio) / (1 + tension_ratio); }
+};
+
+/// Throws an InputError unless all of the model's materials are isotropic.
+void require_isotropy(const Model& model);
+
+/// Vectors are in the solver's units. Cells that the failure criterion leaves out stay elastic.
+class PlasticCells {
+ public:
+  /// The analysis must outlive it, and solve nothing more.
+  PlasticCells(Analysis& analysis, const YieldLaw& law);
+
+  /// Sets r to the forces with which the cells resist the displacements x + d. With `commit` these
+  /// end a load step, and the history moves on.
+  void resist(const Vector& x, const Vector& d, const Vector& r, bool commit = false);
+  /// The largest ratio of a trial stress to the initial strength in the last resist().
+  double peak_demand() const;
+  /// Over all ranks.
+  double dot(const Vector& a, const Vector& b);
+
+  /// One field of a point's history, averaged over each cell.
+  Array<float> mean_history(std::uint32_t field);
+  /// Calls `visit(cell, voxel, record)` for a tile's cells. Field f is `record[f * kBlockCells]`.
+  template <class Visitor>
+  void visit_records(std::uint32_t tile, const Visitor& visit) const {
+    const Array<double> records = read_tile(tile);
+    const std::uint32_t first = analysis_.grid().level.tiles[tile].cell;
+    analysis_.grid().visit_cells(tile, [&](std::uint32_t cell, const Index3& voxel) {
+      visit(cell, voxel, &records[RECORD_OFFSET(cell - first)]);
+    });
+  }
+  /// A tile's records, laid out as bone/plastic/plastic_record.h says.
+  Array<double> read_tile(std::uint32_t tile) const;
+  void write_tile(std::uint32_t tile, std::span<const double> records);
+
+  Analysis& analysis() const { return analysis_; }
+  const YieldLaw& law() const { return law_; }
+
+ private:
+  void set_constants();
+  /// In Reals.
+  std::size_t tile_start(std::uint32_t tile) const;
+  std::size_t tile_size(std::uint32_t tile) const;
+
+  Analysis& analysis_;
+  TileOperator& matrix_;
+  YieldLaw law_;
+  Engine engine_;
+  /// The struct `FlowRule`.
+  std::vector<double> rule_;
+  Buffer records_, peaks_, sums_;
+};
+
+/// Defined by the build. It stands apart from bone_program(), so that linear solves on OpenCL do
+/// not compile it.
+const Program& plastic_program();
+
+}  // namespace voxphys

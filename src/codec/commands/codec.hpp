@@ -1,0 +1,45 @@
+// voxphys encode and voxphys decode: pictures and clips to and from the diffusion codec's streams.
+#pragma once
+
+#include "codec/codec.hpp"
+#include "job/job_run.hpp"
+
+namespace voxphys {
+
+struct EncodeOptions {
+  std::string input;
+  std::string output;
+  codec::EncodeSettings settings;
+  RunOptions run;
+};
+
+struct DecodeOptions {
+  std::string input;
+  std::string output;
+  std::optional<std::string> reference;
+  RunOptions run;
+};
+
+/// Of either command. Ranks other than the first get an empty one.
+struct CodecResult {
+  codec::StreamSummary stream;
+  std::optional<codec::ErrorTally> errors;
+  RunRecord record;
+};
+
+OptionList describe(EncodeOptions& options);
+OptionList describe(DecodeOptions& options);
+CodecResult encode(const EncodeOptions& options, Session& session);
+CodecResult decode(const DecodeOptions& options, Session& session);
+void to_json(Json& json, const CodecResult& result);
+Command encode_command();
+Command decode_command();
+
+/// The option that `inpaint` shares.
+Option diffusion_option(codec::Diffusion& diffusion);
+/// Returns the options, unless they name another device.
+RunOptions on_cpu(const RunOptions& options);
+/// add_record() for a job that opened no device.
+void add_cpu_record(Json& json, RunRecord record);
+
+}  // namespace voxphys

@@ -1,0 +1,64 @@
+// Fills the masked voxels of a picture or a scan with the steady state of a diffusion, in which the
+// other voxels keep their values and nothing flows through the faces of the box.
+#pragma once
+
+#include <optional>
+
+#include "codec/diffusion.hpp"
+#include "codec/inpainting/strips.hpp"
+#include "image/frames.hpp"
+
+namespace voxphys::codec {
+
+struct InpaintSettings {
+  Diffusion diffusion = Diffusion::kAnisotropic;
+  /// The change from one voxel to the next that counts as an edge, in stored values.
+  std::optional<double> contrast;
+};
+
+struct Inpainted {
+  std::int64_t voxels = 0;
+  /// Of conjugate gradients, and how often the conductances followed the edges.
+  std::int64_t iterations = 0;
+  std::int64_t updates = 0;
+  /// The one that was used. Empty for homogeneous diffusion.
+  std::optional<double> contrast;
+};
+
+/// Memory follows the mask, not the box. Each channel is given slice by slice, solved, and taken.
+class Inpainting {
+ public:
+  /// The mask outlives it. Only the ratios of `spacing` matter. Throws an InputError if no voxel is
+  /// known.
+  Inpainting(const Mask& mask, const Vector3& spacing, int channels,
+             const InpaintSettings& settings);
+
+  /// Whether the solution depends on the slice.
+  bool needs(Index z) const { return strips_.first_in(z) < strips_.first_in(z + 1); }
+  /// Ignores masked voxels. A known one near them that is not finite is an InputError.
+  void give(int channel, Index z, VoxelType type, const std::byte* slice);
+  /// The options must have a monitor.
+  Inpainted solve(const KernelOptions& options);
+  /// Replaces the slice's masked voxels, rounded to the type.
+  void take(int channel, Index z, VoxelType type, std::byte* slice) const;
+
+ private:
+  /// Takes the values to the range from 0 to 1.
+  void normalise();
+
+  const Mask& mask_;
+  Vector3 spacing_;
+  InpaintSettings settings_;
+  Strips strips_;
+  std::vector<Field> channels_;
+  /// Fields hold the differences from the first known value, so that an offset costs no digits.
+  std::optional<double> offset_;
+  float low_ = 0;
+  float range_ = 0;
+};
+
+/// In place, for a frame whose planes all have the mask's shape.
+Inpainted inpaint_frame(const FrameFormat& format, std::span<std::byte> frame, const Mask& mask,
+                        const InpaintSettings& settings, const KernelOptions& options);
+
+}  // namespace voxphys::codec

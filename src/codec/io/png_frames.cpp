@@ -1,0 +1,146 @@
+#include "codec/io/png_frames.hpp"
+
+#include <png.h>
+#include <zlib.h>
+
+#include "core/array.hpp"
+
+namespace voxphys {
+namespace {
+
+/// In the order of Channels.
+constexpr std::array kColourTypes{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
+                                  PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+
+[[noreturn]] void fail(png_struct* png, const char* message) {
+  refuse(*static_cast<const Path*>(png_get_error_ptr(png)), "is corrupt ({})", message);
+}
+
+void ignore(png_struct* /*png*/, const char* /*warning*/) {}
+
+/// Calls `visit(in the frame, in the row)` with the two places of each sample of a row.
+template <class Frame, class Visitor>
+void for_each_sample(const FrameFormat& format, int y, Frame* frame, png_byte* row,
+                     const Visitor& visit) {
+  visit_sample(format, [&]<class Sample>(Sample /*zero*/) {
+    using Planar = std::conditional_t<std::is_const_v<Frame>, const Sample, Sample>;
+    const std::size_t planes = format.planes();
+    const int width = format.width;
+    for (std::size_t plane = 0; plane < planes; ++plane) {
+      Planar* const planar = reinterpret_cast<Planar*>(frame) + (plane * format.height + y) * width;
+      Sample* const mixed = reinterpret_cast<Sample*>(row) + plane;
+      for (int x = 0; x < width; ++x) visit(planar[x], mixed[x * planes]);
+    }
+  });
+}
+
+struct Reading {
+  png_struct* png;
+  png_info* header = png_create_info_struct(png);
+  ~Reading() { png_destroy_read_struct(&png, &header, nullptr); }
+};
+
+struct Writing {
+  png_struct* png;
+  png_info* header = png_create_info_struct(png);
+  ~Writing() { png_destroy_write_struct(&png, &header); }
+};
+
+class PngFrameSource final : public FrameSource {
+ public:
+  explicit PngFrameSource(InputPipe& input)
+      : name_(input.name()),
+        state_{png_create_read_struct(PNG_LIBPNG_VER_STRING, &name_, fail, ignore)} {
+    const auto [png, header] = std::pair(state_.png, state_.header);
+    png_set_read_fn(png, &input, [](png_struct* self, png_byte* bytes, std::size_t count) {
+      auto& pipe = *static_cast<InputPipe*>(png_get_io_ptr(self));
+      if (pipe.read(std::as_writable_bytes(std::span(bytes, count))) < count) {
+        refuse(pipe.name(), "is truncated");
+      }
+    });
+    png_read_info(png, header);
+    png_set_expand(png);
+    png_set_swap(png);
+    passes_ = png_set_interlace_handling(png);
+    png_read_update_info(png, header);
+    format_ = {static_cast<int>(png_get_image_width(png, header)),
+               static_cast<int>(png_get_image_height(png, header)),
+               static_cast<Channels>(png_get_channels(png, header) - 1),
+               png_get_bit_depth(png, header)};
+  }
+
+  const FrameFormat& format() const override { return format_; }
+
+  bool read(std::span<std::byte> frame) override {
+    if (passes_ == 0) return false;
+    // Each pass of an interlaced picture adds to the rows of those before.
+    const std::size_t pitch = frame.size() / format_.height;
+    Array<png_byte> rows(passes_ > 1 ? frame.size() : pitch);
+    for (const bool interlaced = passes_ > 1; passes_ > 0; --passes_) {
+      for (int y = 0; y < format_.height; ++y) {
+        png_byte* const row = rows.data() + (interlaced ? y * pitch : 0);
+        png_read_row(state_.png, row, nullptr);
+        if (passes_ > 1) continue;
+        for_each_sample(format_, y, frame.data(), row, [](auto& to, auto from) { to = from; });
+      }
+    }
+    png_read_end(state_.png, nullptr);
+    return true;
+  }
+
+ private:
+  Path name_;
+  Reading state_;
+  FrameFormat format_;
+  int passes_ = 0;
+};
+
+class PngFrameSink final : public FrameSink {
+ public:
+  PngFrameSink(ByteSink& output, Path path, FrameFormat format)
+      : output_(output), path_(std::move(path)), format_(std::move(format)) {}
+
+  void write(std::span<const std::byte> frame) override {
+    const Writing state{png_create_write_struct(PNG_LIBPNG_VER_STRING, &path_, fail, ignore)};
+    const auto put = [](png_struct* png, png_byte* bytes, std::size_t count) {
+      static_cast<ByteSink*>(png_get_io_ptr(png))->write(std::as_bytes(std::span(bytes, count)));
+    };
+    png_set_write_fn(state.png, &output_, put, [](png_struct*) {});
+    png_set_IHDR(state.png, state.header, format_.width, format_.height, format_.depth,
+                 kColourTypes[format_.planes() - 1], PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    // On smooth pictures this is about as small as a search for matches, and several times faster.
+    png_set_filter(state.png, 0, PNG_FILTER_UP);
+    png_set_compression_strategy(state.png, Z_RLE);
+    png_set_compression_buffer_size(state.png, 1 << 18);
+    png_write_info(state.png, state.header);
+    png_set_swap(state.png);
+    Array<png_byte> row(frame.size() / format_.height);
+    for (int y = 0; y < format_.height; ++y) {
+      for_each_sample(format_, y, frame.data(), row.data(), [](auto from, auto& to) { to = from; });
+      png_write_row(state.png, row.data());
+    }
+    png_write_end(state.png, nullptr);
+  }
+
+ private:
+  ByteSink& output_;
+  Path path_;
+  FrameFormat format_;
+};
+
+}  // namespace
+
+std::unique_ptr<FrameSource> open_png_frame(InputPipe& input) {
+  return std::make_unique<PngFrameSource>(input);
+}
+
+std::unique_ptr<FrameSink> create_png_frame(ByteSink& output, const Path& path,
+                                            const FrameFormat& format) {
+  if (format.is_clip || format.is_yuv() || format.depth % 8 != 0) {
+    refuse(path, "PNG holds one grey or RGB picture of 8 or 16 bits. End the name in .y4m");
+  }
+  return std::make_unique<PngFrameSink>(output, path, format);
+}
+
+}  // namespace voxphys

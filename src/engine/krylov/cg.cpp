@@ -1,0 +1,85 @@
+#include "engine/krylov/cg.hpp"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/error.hpp"
+
+namespace voxphys {
+namespace {
+
+#include "engine/krylov/scalars.h"
+
+/// The share of its energy that a direction must keep when it is made conjugate to the last one. It
+/// lies well above rounding. A step that finds a mode which the preconditioner barely sees keeps as
+/// little as that mode's eigenvalue, so double precision must not leave out more than it has to.
+constexpr double kLeastSingleShare = 1e-5;
+constexpr double kLeastDoubleShare = 1e-13;
+
+}  // namespace
+
+double error_estimate(const std::vector<double>& decrements) {
+  const std::size_t window = std::max<std::size_t>(3, decrements.size() / 4);
+  return 10 * std::reduce(decrements.end() - std::min(window, decrements.size()), decrements.end());
+}
+
+Scalar unit_scalar(Engine& engine) {
+  std::array<double, kScalarCount> values{};
+  values[kOne] = 1;
+  return {engine.upload(values), kOne};
+}
+
+ConjugateGradients::ConjugateGradients(Operator& matrix, Preconditioner precondition)
+    : matrix_(matrix),
+      precondition_(std::move(precondition)),
+      scalars_(unit_scalar(matrix.engine()).buffer),
+      totals_(matrix.engine().allocate_reals(3)),
+      z_(matrix.new_vector()) {}
+
+void ConjugateGradients::start(const Vector& x, const Vector& r) {
+  start_from_residual();
+  matrix_.subtract_product({scalars_, kOne}, x, r);
+}
+
+void ConjugateGradients::start_from_residual() {
+  if (!p_.handle) p_ = matrix_.new_vector();
+  matrix_.clear(p_);
+  restart_ = true;
+}
+
+void ConjugateGradients::find_step(const Vector& z, const Vector& p, const Vector& r,
+                                   bool restart) {
+  Engine& engine = matrix_.engine();
+  PartialSums sums = matrix_.dots(z, p, r);
+  if (matrix_.ranks().size() > 1) {
+    engine.write(totals_, 0, matrix_.total(sums));
+    sums = {totals_, 1};
+  }
+  const bool is_single = engine.precision() == Precision::kSingle;
+  engine.run("find_step", 1, 0,
+             engine.arguments(sums.count, sums.buffer, restart ? 1U : 0U,
+                              is_single ? kLeastSingleShare : kLeastDoubleShare, scalars_));
+}
+
+ConjugateGradients::Step ConjugateGradients::step(const Vector& x, const Vector& r) {
+  Engine& engine = matrix_.engine();
+  precondition_(r, z_);
+  find_step(z_, p_, r, std::exchange(restart_, false));
+  engine.run_each("advance", matrix_.nodes(), scalars_, z_, p_, x);
+  matrix_.subtract_step(scalars_, p_, r);
+  const Array<double> scalars = engine.read(scalars_, 0, kScalarCount);
+  if (!std::isfinite(scalars[kDecrement])) throw ConvergenceError("the solver broke down");
+  return {scalars[kAlpha], scalars[kDecrement]};
+}
+
+void ConjugateGradients::two_steps(const Vector& b, const Vector& x) {
+  precondition_(b, x);
+  find_step(x, x, b, true);
+  matrix_.subtract_product({scalars_, kAlpha}, x, b);
+  precondition_(b, z_);
+  find_step(z_, x, b, false);
+  matrix_.engine().run_each("combine", matrix_.nodes(), scalars_, std::uint32_t{kBothSteps},
+                            std::uint32_t{kAlpha}, z_, x);
+}
+
+}  // namespace voxphys

@@ -1,0 +1,59 @@
+// Flexible conjugate gradients (Notay, SIAM J. Sci. Comput. 22, 2000): each direction is made
+// conjugate to the last one, so the preconditioner may vary from step to step.
+#pragma once
+
+#include <functional>
+
+#include "engine/krylov/operator.hpp"
+
+namespace voxphys {
+
+/// Sets z to an approximation of A^-1 r.
+using Preconditioner = std::function<void(const Vector& r, const Vector& z)>;
+
+/// It does not store Ap. That saves a vector in five, and costs a second product in each step
+/// unless the operator keeps Ap itself.
+class ConjugateGradients {
+ public:
+  struct Step {
+    double length;
+    /// By how much the step lowered the squared energy norm of the error.
+    double decrement;
+  };
+
+  ConjugateGradients(Operator& matrix, Preconditioner precondition);
+
+  /// Turns the load in r into the residual of x.
+  void start(const Vector& x, const Vector& r);
+  /// The same where r is the residual already.
+  void start_from_residual();
+  /// Throws a ConvergenceError if the iteration has broken down.
+  Step step(const Vector& x, const Vector& r);
+  const Vector& direction() const { return p_; }
+  /// Free between steps.
+  const Vector& scratch() const { return z_; }
+
+  /// Leaves in x the outcome of two steps from zero, and uses up b. Nothing returns to the host.
+  /// It needs no start(), and so no vector for the direction.
+  void two_steps(const Vector& b, const Vector& x);
+
+ private:
+  void find_step(const Vector& z, const Vector& p, const Vector& r, bool restart);
+
+  Operator& matrix_;
+  Preconditioner precondition_;
+  Buffer scalars_;
+  Buffer totals_;
+  Vector z_;
+  Vector p_;
+  bool restart_ = true;
+};
+
+/// The error of the energy is the sum of all decrements still to come. Ten times the last few is a
+/// safe estimate of it. Slow iterations look back further, since they can stall for a while.
+double error_estimate(const std::vector<double>& decrements);
+
+/// The number 1 on the device.
+Scalar unit_scalar(Engine& engine);
+
+}  // namespace voxphys

@@ -1,0 +1,143 @@
+// The matrix of one level of the grid, applied cell by cell on a device.
+#pragma once
+
+#include "engine/grid/level.hpp"
+#include "engine/krylov/operator.hpp"
+
+namespace voxphys {
+
+/// The matrix of a cell whose scale is 1, which is the same on every level.
+struct CellMatrix {
+  /// The program's struct `Element`.
+  std::vector<double> constants;
+  /// All 24 x 24 entries, or 8 x 8 for one value at a node, by corner and then by direction.
+  std::vector<double> entries;
+  /// For each direction.
+  std::array<double, 3> diagonal;
+  /// The largest eigenvalue against the diagonal. It bounds that of any assembled level.
+  double bound;
+  /// For a level with kinds, an `Element` for each. None may exceed the bound on this diagonal.
+  std::vector<double> kinds = {};
+  /// The values at a node: 1 or 3.
+  std::uint32_t width = 3;
+};
+
+/// What a matrix of one value at a node has on its diagonal beside its cells.
+struct Shift {
+  Vector nodes;
+  Buffer slots;
+  /// Ranks agree on this, though some may have no nodes.
+  bool exists = false;
+};
+
+/// The slots that the tiles of `level` need for their partial values.
+std::size_t partial_slots(const Level& level);
+
+/// The level must outlive it.
+class TileOperator final : public Operator {
+ public:
+  /// `partials` is scratch of at least partial_slots() values, which levels may share.
+  TileOperator(Engine& engine, Communicator& ranks, const Level& level, const CellMatrix& cell,
+               Buffer partials);
+
+  const Level& level() const { return level_; }
+  const CellMatrix& cell() const { return cell_; }
+
+  void subtract_product(const Scalar& factor, const Vector& x, const Vector& y) override;
+  PartialSums dots(const Vector& z, const Vector& p, const Vector& r) override;
+
+  Shift make_shift(const Vector& values);
+  /// It holds for all products from now on, and for relaxation from the next fix() on.
+  void set_shift(Shift shift) { shift_ = std::move(shift); }
+  const Shift& shift() const { return shift_; }
+
+  /// Fixes the unknowns where `fixed` is not zero, and sets it to 1 there. It comes before any
+  /// relaxation.
+  void fix(const Vector& fixed, const Vector& scratch);
+  /// x = length D^-1 b, where D is the diagonal. Fixed unknowns get zero.
+  void relax_from_zero(double length, const Vector& b, const Vector& x);
+  /// x += length D^-1 (b - A x)
+  void relax(double length, const Vector& b, const Vector& x);
+
+  /// coarse = P'(b - A x), where P interpolates from the next coarser level.
+  void restrict_residual(const Vector& b, const Vector& x, const Vector& coarse);
+  /// x += P coarse
+  void add_prolonged(const Vector& coarse, const Vector& x);
+
+  /// Runs a kernel that starts with LEVEL_PARAMETERS on all tiles, with no border pass.
+  template <class... Values>
+  void run_tiles(std::string_view name, const Values&... values) {
+    run_range(engine(), name, 0, level_.tile_count(), values...);
+  }
+  /// The same with a kernel of another program, on this device and in this precision.
+  template <class... Values>
+  void run_tiles(Engine& other, std::string_view name, const Values&... values) {
+    run_range(other, name, 0, level_.tile_count(), values...);
+  }
+  /// Sets y at the border nodes to the sum of the partials that such a kernel has left.
+  void set_border(const Vector& y);
+
+  /// Runs such a kernel that ends with add_tile() on its last parameter y, and the border pass.
+  template <class... Values>
+  void add_tiles(std::string_view name, const Vector& y, const Values&... values) {
+    sweep(name, values..., y);
+    assemble("add_border", border_, y);
+  }
+
+  /// Runs a kernel on the tiles and then one on the border, both with these values.
+  template <class... Values>
+  void run_both(std::string_view tiles, std::string_view border, const Values&... values) {
+    sweep(tiles, values...);
+    assemble(border, border_, values...);
+  }
+
+ private:
+  /// An assembly with its arrays on the device.
+  struct Border {
+    const Assembly& plan;
+    Buffer starts;
+    Buffer slots;
+    Buffer sent;
+  };
+
+  template <class... Values>
+  void run_range(Engine& program, std::string_view name, std::uint32_t begin, std::uint32_t end,
+                 const Values&... values) {
+    program.run(name, end - begin, shared_bytes_, level_arguments(begin).with(values...));
+  }
+  /// Runs the tiles and exchanges their partials, while the tiles that send nothing still work.
+  template <class... Values>
+  void sweep(std::string_view name, const Values&... values) {
+    run_range(engine(), name, 0, level_.sending_tiles, values...);
+    start_sending(border_);
+    run_range(engine(), name, level_.sending_tiles, level_.tile_count(), values...);
+    finish_receiving(border_.plan.halo, partials_, border_.plan.local_slots);
+  }
+  template <class... Values>
+  void assemble(std::string_view name, const Border& border, const Values&... values) {
+    engine().run_each(name, border.plan.nodes(), border.plan.first_node, border.starts,
+                      border.slots, partials_, values...);
+  }
+
+  Arguments level_arguments(std::uint32_t first) const;
+  Border upload(const Assembly& plan) const;
+  /// Sends values from the start of `source`.
+  void start_sending(const Halo& halo, const Buffer& source);
+  void start_sending(const Border& border);
+  /// Puts the values that arrive at `first` and after.
+  void finish_receiving(const Halo& halo, const Buffer& target, std::size_t first);
+
+  const Level& level_;
+  CellMatrix cell_;
+  std::size_t shared_bytes_;
+  Buffer order_, tiles_, cells_, scales_, kinds_, elements_, node_places_, slot_places_,
+      slot_nodes_;
+  Buffer marks_, patches_, parent_nodes_;
+  Shift shift_;
+  Border border_;
+  Border restriction_;
+  Buffer partials_, weights_, sums_, packed_, parents_;
+  std::vector<std::byte> outgoing_, incoming_;
+};
+
+}  // namespace voxphys

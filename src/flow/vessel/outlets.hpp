@@ -1,0 +1,48 @@
+// Sets the outlets' pressures, so that their flows are those that the vessels beyond would take.
+#pragma once
+
+#include "flow/vessel/flow_case.hpp"
+#include "flow/lattice/lattice.hpp"
+
+namespace voxphys {
+
+/// In lattice units. Only differences of pressure move a fluid that cannot be squeezed, so the
+/// level that all openings share stays outside the lattice, whose mean pressure is held near zero.
+class OutletControl {
+ public:
+  OutletControl(const FlowCase& flow, const Lattice& lattice, const LatticeUnits& units,
+                const Schedule& schedule);
+
+  /// Takes all openings' readings over Schedule::kControlSteps, the inlet's first.
+  void respond(std::span<const OpeningReading> readings);
+
+  /// For Lattice::advance(), after the inlet's.
+  std::span<const double> drives() const { return std::span(state_).first(beds_.size()); }
+  /// What to add to the lattice's pressures.
+  double level() const { return state_.back(); }
+
+  /// | the drives | each bed's stored pressure | the last rises | the excess of outflow so far |
+  /// the level |
+  std::vector<double>& state() { return state_; }
+
+ private:
+  /// Over one response, the pressure is `base` plus `resistance` times the flow.
+  struct Law {
+    double base, resistance;
+  };
+
+  /// Moves a bed's stored pressure on, too.
+  Law law_of(std::size_t outlet, double flow, double inflow);
+
+  std::vector<OutletBed> beds_;
+  /// The pressure of a wave of sound that carries a flow of 1.
+  std::vector<double> impedances_;
+  bool is_split_;
+  /// The share of a correction that each response makes.
+  double relaxation_;
+  /// The share of an excess of flow that each response keeps in mind.
+  double gain_;
+  std::vector<double> state_;
+};
+
+}  // namespace voxphys

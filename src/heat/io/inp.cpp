@@ -1,0 +1,60 @@
+#include "heat/io/inp.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "heat/io/inp_properties.hpp"
+#include "heat/io/inp_steps.hpp"
+
+namespace voxphys {
+namespace {
+
+using namespace inp;
+
+/// A request for more nodes than this is one for the whole field.
+constexpr std::size_t kMostRequested = 50;
+constexpr std::size_t kMostWatched = 1000;
+
+/// The nodes of *NODE PRINT, and of *NODE OUTPUT under *OUTPUT, HISTORY.
+std::set<std::uint32_t> requested_nodes(const Outline& outline, Names& names) {
+  std::set<std::uint32_t> all;
+  for (const Block& step : outline.steps) {
+    bool in_history = false;
+    for (const Card* card : step.cards) {
+      if (card->name == "output") in_history = card->find("history").has_value();
+      const bool asks = card->name == "nodeprint" || (card->name == "nodeoutput" && in_history);
+      if (!asks || !card->find("nset")) continue;
+      std::vector<std::uint32_t> nodes;
+      names.add(Kind::kNode, card->require("nset"), nodes, 0, false);
+      if (nodes.size() > kMostRequested || all.size() + nodes.size() > kMostWatched) continue;
+      all.insert(nodes.begin(), nodes.end());
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+InpModel read_inp(const Path& path, const InpOptions& options, Monitor& monitor) {
+  const Deck deck(path);
+  const Outline outline = outline_of(deck);
+  InpModel result{.model = {}, .watched = {}, .notes = {}, .bytes = deck.bytes()};
+  fem::MeshModel& model = result.model;
+  const std::vector<Instance> instances = read_mesh(deck, outline, model, result.notes, monitor);
+  Names names(deck, instances, model.mesh, monitor);
+  read_history(deck, outline, names, options.time_step, model, monitor);
+  const bool transient = !std::ranges::all_of(model.steps, &fem::Step::steady);
+  read_sections(deck, outline, instances, names, transient, model);
+
+  for (const std::string& name : options.watched) names.add(Kind::kNode, name, result.watched);
+  if (result.watched.size() > kMostWatched) {
+    throw InputError("--probe-nodes takes at most {} nodes, not {}", kMostWatched,
+                     result.watched.size());
+  }
+  std::set<std::uint32_t> requested = requested_nodes(outline, names);
+  for (const std::uint32_t node : result.watched) requested.erase(node);
+  result.watched.insert(result.watched.end(), requested.begin(), requested.end());
+  return result;
+}
+
+}  // namespace voxphys

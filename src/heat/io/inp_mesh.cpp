@@ -1,0 +1,299 @@
+#include "heat/io/inp_mesh.hpp"
+
+#include <atomic>
+#include <numbers>
+
+#include "core/memory.hpp"
+#include "core/threads.hpp"
+
+namespace voxphys::inp {
+namespace {
+
+constexpr std::int64_t kMostRecords = 500'000'000;
+/// The `first` of a piece whose elements are left out.
+constexpr std::uint32_t kNowhere = UINT32_MAX;
+
+Vector3 read_vector(Line& line) {
+  Vector3 vector{};
+  for (double& each : vector) each = line.optional_number().value_or(0);
+  return vector;
+}
+
+/// A line of three numbers moves the instance, and one of seven then turns it about an axis.
+void place_instance(const Card& head, Instance& instance) {
+  Vector3 shift{};
+  Lines lines = head.lines();
+  while (std::optional<Line> line = lines.next()) {
+    const Vector3 from = read_vector(*line);
+    if (line->finished()) {
+      shift = shift + from;
+      continue;
+    }
+    const Vector3 axis = read_vector(*line) - from;
+    const double degrees = line->number("the angle of the rotation");
+    line->finish("two points of an axis, and an angle");
+    if (degrees == 0) continue;
+    if (!(length(axis) > 0)) head.deck->refuse(line->text(), "the axis has no length");
+    const Axes turn = rotation(normalised(axis), degrees);
+    shift = turn * (shift - from) + from;
+    for (Vector3& each : instance.axes) each = turn * each;
+  }
+  parallel_for(std::ssize(instance.nodes.pieces), [&](std::int64_t i) {
+    for (Vector3& point : instance.nodes.pieces[i].points) point = instance.axes * point + shift;
+  });
+}
+
+Instance read_instance(const Block& block, Monitor& monitor) {
+  Instance instance{&block};
+  for (const Card* card : block.cards) {
+    if (card->name != "node" && card->name != "element") continue;
+    monitor.check();
+    Table& table = card->name == "node" ? instance.nodes : instance.elements;
+    for (Piece& piece : read_table(*card)) {
+      if (!piece.labels.empty()) table.pieces.push_back(std::move(piece));
+    }
+  }
+  instance.nodes.index = LabelIndex(instance.nodes.pieces);
+  instance.elements.index = LabelIndex(instance.elements.pieces);
+  if (block.head != nullptr) place_instance(*block.head, instance);
+  return instance;
+}
+
+/// Parts are read again for each instance, so a short deck can make a large mesh.
+void require_room(const Outline& outline) {
+  double bytes = 0;
+  for (const Block& block : outline.instances) {
+    for (const Card* card : block.cards) {
+      for (const std::string_view run : card->data) bytes += static_cast<double>(run.size());
+    }
+  }
+  if (bytes > 1e7) require_memory(3 * bytes, "The deck's mesh", "Use a coarser mesh.");
+}
+
+class MeshBuilder {
+ public:
+  MeshBuilder(const Deck& deck, std::vector<Instance>& instances, fem::MeshModel& model)
+      : deck_(deck), instances_(instances), mesh_(model.mesh), labels_(model.labels) {}
+
+  /// Returns how many elements it has left out.
+  std::int64_t add_elements() {
+    const std::int64_t left_out = form_blocks();
+    std::vector<std::pair<Piece*, const Instance*>> pieces;
+    for (Instance& instance : instances_) {
+      for (Piece& piece : instance.elements.pieces) {
+        index_elements(piece, instance.elements.index);
+        if (piece.first != kNowhere) pieces.emplace_back(&piece, &instance);
+      }
+    }
+    used_.assign(mesh_.node_count(), 0);
+    parallel_for(std::ssize(pieces),
+                 [&](std::int64_t i) { connect(*pieces[i].first, pieces[i].second->nodes.index); });
+    return left_out;
+  }
+
+  void add_nodes() {
+    std::int64_t count = 0;
+    for (const Instance& instance : instances_) {
+      for (const Piece& piece : instance.nodes.pieces) count += std::ssize(piece.labels);
+    }
+    if (count > kMostRecords) throw ResourceError("a mesh holds at most {} nodes", kMostRecords);
+    mesh_.points.reserve(count);
+    labels_.nodes.reserve(count);
+    labels_.node_instances.reserve(count);
+    for (Instance& instance : instances_) {
+      for (Piece& piece : instance.nodes.pieces) add_nodes(piece, instance.nodes.index);
+      labels_.node_instances.resize(mesh_.points.size(), labels_.instances.size());
+      const Card* head = instance.block->head;
+      std::string& name = labels_.instances.emplace_back(head ? head->require("name") : "");
+      std::erase(name, '"');
+    }
+  }
+
+  void drop_unused_nodes() {
+    if (std::ranges::count(used_, 0) == 0) return;
+    Array<std::int32_t> places(used_.size());
+    std::int32_t count = 0;
+    for (std::size_t node = 0; node < used_.size(); ++node) {
+      places[node] = used_[node] != 0 ? count : LabelIndex::kLeftOut;
+      instances_[labels_.node_instances[node]].nodes.index.at(labels_.nodes[node]) = places[node];
+      if (used_[node] == 0) continue;
+      mesh_.points[count] = mesh_.points[node];
+      labels_.nodes[count] = labels_.nodes[node];
+      labels_.node_instances[count++] = labels_.node_instances[node];
+    }
+    mesh_.points.resize(count);
+    labels_.nodes.resize(count);
+    labels_.node_instances.resize(count);
+    for (fem::ElementBlock& block : mesh_.blocks) {
+      parallel_each(std::ssize(block.nodes),
+                    [&](std::int64_t i) { block.nodes[i] = places[block.nodes[i]]; });
+    }
+  }
+
+ private:
+  void add_nodes(Piece& piece, LabelIndex& index) {
+    for (std::size_t i = 0; i < piece.labels.size(); ++i) {
+      std::int32_t& place = index.at(piece.labels[i]);
+      if (place == LabelIndex::kUndefined) {
+        place = static_cast<std::int32_t>(mesh_.points.size());
+        mesh_.points.push_back(piece.points[i]);
+        labels_.nodes.push_back(piece.labels[i]);
+      } else if (mesh_.points[place] != piece.points[i]) {
+        deck_.refuse(piece.line_of(i), "node {} is in another place already", piece.labels[i]);
+      }
+    }
+    piece.points = Array<Vector3>();
+  }
+
+  /// One for each type of the highest dimension. Gives each piece its place.
+  std::int64_t form_blocks() {
+    std::vector<std::pair<Piece*, ElementKind>> pieces;
+    int dimension = 0;
+    for (Instance& instance : instances_) {
+      for (Piece& piece : instance.elements.pieces) {
+        piece.first = kNowhere;
+        pieces.emplace_back(&piece, element_kind(*piece.card));
+        dimension = std::max(dimension, pieces.back().second.type.shape.dimension());
+      }
+    }
+    if (dimension < 2) refuse(deck_.path(), "it has no solid, plane or axisymmetric elements");
+    std::int64_t count = 0, left_out = 0;
+    for (const auto& [leader, kind] : pieces) {
+      if (kind.type.shape.dimension() < dimension) left_out += std::ssize(leader->labels);
+      if (kind.type.shape.dimension() < dimension) continue;
+      if (!mesh_.blocks.empty() && kind.space != mesh_.space) {
+        deck_.refuse(leader->card->written, "plane and axisymmetric elements do not mix");
+      }
+      if (leader->first != kNowhere) continue;
+      mesh_.space = kind.space;
+      fem::ElementBlock& block = mesh_.blocks.emplace_back(kind.type, count);
+      for (const auto& [piece, other] : pieces) {
+        if (other.type != kind.type) continue;
+        piece->first = count;
+        count += std::ssize(piece->labels);
+      }
+      if (count > kMostRecords)
+        throw ResourceError("a mesh holds at most {} elements", kMostRecords);
+      block.count = count - block.first;
+      block.nodes.resize(std::size_t{block.count} * kind.type.shape.nodes());
+    }
+    mesh_.sections.assign(count, UINT32_MAX);
+    labels_.elements.resize(count);
+    return left_out;
+  }
+
+  void index_elements(const Piece& piece, LabelIndex& index) const {
+    for (std::size_t i = 0; i < piece.labels.size(); ++i) {
+      std::int32_t& place = index.at(piece.labels[i]);
+      if (place != LabelIndex::kUndefined) {
+        deck_.refuse(piece.line_of(i), "element {} is defined twice", piece.labels[i]);
+      }
+      place = piece.first == kNowhere ? LabelIndex::kLeftOut : static_cast<int>(piece.first + i);
+    }
+  }
+
+  void connect(Piece& piece, const LabelIndex& nodes) {
+    const fem::ElementBlock& found = mesh_.block_of(piece.first);
+    fem::ElementBlock& block = mesh_.blocks[&found - mesh_.blocks.data()];
+    const std::size_t size = block.type.shape.nodes();
+    std::int32_t* to = &block.nodes[(piece.first - block.first) * size];
+    for (std::size_t i = 0; i < piece.nodes.size(); ++i) {
+      to[i] = nodes.find(piece.nodes[i]);
+      if (to[i] < 0) {
+        deck_.refuse(piece.line_of(i / size), "element {} has the node {}, which is not defined",
+                     piece.labels[i / size], piece.nodes[i]);
+      }
+      const std::atomic_ref used(used_[to[i]]);
+      if (used.load(std::memory_order_relaxed) == 0) used.store(1, std::memory_order_relaxed);
+    }
+    std::ranges::copy(piece.labels, &labels_.elements[piece.first]);
+    piece.nodes = Array<std::int32_t>();
+  }
+
+  const Deck& deck_;
+  std::vector<Instance>& instances_;
+  fem::Mesh& mesh_;
+  fem::Labels& labels_;
+  Array<std::uint8_t> used_;
+};
+
+void check_flat(const std::vector<Instance>& instances, const fem::Mesh& mesh) {
+  for (const fem::ElementBlock& block : mesh.blocks) {
+    const std::size_t size = block.type.shape.nodes();
+    for (std::uint32_t i = 0; i < block.count; ++i) {
+      const Vector3& origin = mesh.points[block.nodes[i * size]];
+      for (std::size_t a = 0; a < size; ++a) {
+        const Vector3& point = mesh.points[block.nodes[i * size + a]];
+        const auto [x, y, z] = point - origin;
+        if (std::abs(z) > 1e-3 * (std::abs(x) + std::abs(y))) {
+          refuse_element(instances, block.first + i, "does not lie in a plane of x and y");
+        }
+        if (mesh.space == fem::Space::kAxisymmetric && point[0] < 0 &&
+            point[0] < -1e-3 * length(mesh.points[block.nodes[i * size + 2]] - origin)) {
+          refuse_element(instances, block.first + i, "has a node at a negative radius");
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Axes rotation(const Vector3& axis, double degrees) {
+  const double cosine = std::cos(degrees * std::numbers::pi / 180);
+  const double sine = std::sin(degrees * std::numbers::pi / 180);
+  Axes axes = kGlobalAxes;
+  for (Vector3& each : axes) {
+    each = cosine * each + sine * cross(axis, each) + (1 - cosine) * dot(axis, each) * axis;
+  }
+  return axes;
+}
+
+LabelIndex::LabelIndex(std::span<const Piece> pieces) {
+  std::int64_t count = 0;
+  std::int32_t greatest = 0;
+  for (const Piece& piece : pieces) {
+    count += std::ssize(piece.labels);
+    for (const std::int32_t label : piece.labels) {
+      least_ = std::min(least_, label);
+      greatest = std::max(greatest, label);
+    }
+  }
+  if (count > 0 && greatest - least_ < 16 * count) table_.assign(greatest - least_ + 1, kUndefined);
+}
+
+std::vector<Instance> read_mesh(const Deck& deck, const Outline& outline, fem::MeshModel& model,
+                                std::vector<std::string>& notes, Monitor& monitor) {
+  require_room(outline);
+  std::vector<Instance> instances;
+  instances.reserve(outline.instances.size());
+  for (const Block& block : outline.instances) instances.push_back(read_instance(block, monitor));
+  MeshBuilder builder(deck, instances, model);
+  builder.add_nodes();
+  if (const std::int64_t count = builder.add_elements(); count > 0) {
+    notes.push_back(fmt::format(
+        "{} elements have fewer dimensions than the mesh and no section, and are left out.",
+        count));
+  }
+  builder.drop_unused_nodes();
+  monitor.check();
+  if (model.mesh.space != fem::Space::kSolid) check_flat(instances, model.mesh);
+  if (const auto element = fem::first_inverted(model.mesh)) {
+    refuse_element(instances, *element, "is inverted or flat. Check the order of its nodes.");
+  }
+  return instances;
+}
+
+void refuse_element(const std::vector<Instance>& instances, std::uint32_t element,
+                    std::string_view fault) {
+  for (const Instance& instance : instances) {
+    for (const Piece& piece : instance.elements.pieces) {
+      if (element < piece.first || element - piece.first >= piece.labels.size()) continue;
+      const std::size_t record = element - piece.first;
+      piece.card->deck->refuse(piece.line_of(record), "element {} {}", piece.labels[record], fault);
+    }
+  }
+  throw std::logic_error("an element is in no table");
+}
+
+}  // namespace voxphys::inp

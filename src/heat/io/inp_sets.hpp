@@ -1,0 +1,69 @@
+// The sets and surfaces of a deck, and what a name or a number stands for in each instance.
+#pragma once
+
+#include "heat/io/inp_mesh.hpp"
+
+namespace voxphys::inp {
+
+enum class Kind { kNode, kElement };
+
+struct Set {
+  /// Places in the mesh, in ascending order.
+  std::vector<std::uint32_t> members;
+  /// Where it names a label that is not defined, which matters only if the set is used.
+  std::string_view undefined;
+  /// Whether it names something that is not in the mesh.
+  bool has_left_out = false;
+  bool is_sorted = true;
+};
+
+/// An instance is given by its place. In instance 0, a name may start with another's and a dot.
+class Names {
+ public:
+  Names(const Deck& deck, const std::vector<Instance>& instances, const fem::Mesh& mesh,
+        Monitor& monitor);
+
+  /// A set or a label. `whole` refuses nodes that no element has. Appends to `members`.
+  void add(Kind kind, std::string_view name, std::vector<std::uint32_t>& members,
+           std::size_t instance = 0, bool whole = true);
+  /// Empty if there is no such set or label.
+  std::optional<Set> find(Kind kind, std::string_view name, std::size_t instance = 0);
+  /// Adds the faces with this number, from 1, of a set of elements.
+  void add_faces(std::string_view elements, std::string_view face,
+                 std::vector<std::uint32_t>& faces, std::size_t instance = 0);
+
+  struct Surface {
+    /// Tells it from the others. From 1.
+    std::uint32_t number = 0;
+    std::size_t instance = 0;
+    Cards cards;
+    fem::Targets faces;
+  };
+  const Surface& surface(std::string_view name);
+
+ private:
+  struct Scope {
+    std::array<std::map<std::string, Set>, 2> sets;
+    std::map<std::string, Surface> surfaces;
+  };
+  /// An instance, and a name in it.
+  using Local = std::pair<std::size_t, std::string>;
+
+  std::vector<Local> readings(std::string_view name, std::size_t instance) const;
+  const Table& table(Kind kind, std::size_t instance) const;
+  Set& set_named(Kind kind, std::size_t instance, std::string_view name);
+  void add_tables(std::size_t instance);
+  void add_set(const Card& card, std::size_t instance);
+  void add_range(Line& line, const Table& table, Set& set) const;
+  void add_nodes_of(std::string_view elements, std::size_t instance, Set& set);
+  [[noreturn]] void refuse_missing(Kind kind, std::string_view name) const;
+
+  const Deck& deck_;
+  const std::vector<Instance>& instances_;
+  const fem::Mesh& mesh_;
+  std::vector<Scope> scopes_;
+  std::map<std::string, std::size_t> instance_places_;
+  std::optional<std::vector<std::uint32_t>> free_faces_;
+};
+
+}  // namespace voxphys::inp

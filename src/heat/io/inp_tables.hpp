@@ -1,0 +1,36 @@
+// The long tables of a deck, *NODE and *ELEMENT, read in pieces on all threads.
+#pragma once
+
+#include "heat/mesh/mesh.hpp"
+#include "heat/io/inp_cards.hpp"
+
+namespace voxphys::inp {
+
+/// What an element's TYPE stands for.
+struct ElementKind {
+  fem::ElementType type;
+  fem::Space space;
+};
+
+/// Some consecutive records of one card.
+struct Piece {
+  const Card* card;
+  Runs text;
+  Array<std::int32_t> labels = {};
+  /// Of nodes.
+  Array<Vector3> points = {};
+  /// Of elements: the labels of one's nodes after another's.
+  Array<std::int32_t> nodes = {};
+  /// The place of its first record in the mesh.
+  std::uint32_t first = 0;
+
+  /// The line on which a record starts.
+  std::string_view line_of(std::size_t record) const;
+};
+
+ElementKind element_kind(const Card& card);
+
+/// For *NODE or *ELEMENT.
+std::vector<Piece> read_table(const Card& card);
+
+}  // namespace voxphys::inp

@@ -1,0 +1,70 @@
+#include "heat/mesh/increment_clock.hpp"
+
+#include "core/error.hpp"
+
+namespace voxphys::fem {
+namespace {
+
+/// An increment stretches by this share to reach the end, which rounded input may miss.
+constexpr double kStretch = 1e-4;
+constexpr double kGrowth = 1.5;
+/// New increments aim at this share of the greatest change allowed.
+constexpr double kAim = 0.85;
+
+}  // namespace
+
+double increments_in(double period, double length) {
+  return std::max(1.0, std::ceil(period / length - kStretch));
+}
+
+IncrementClock::IncrementClock(const Step& step)
+    : step_(step),
+      plan_(step.increments),
+      length_(plan_.automatic ? std::min(plan_.first, plan_.greatest) : plan_.first) {}
+
+double IncrementClock::end() const {
+  const double end = plan_.automatic ? time_ + length_ : (count_ + 1) * length_;
+  return end >= plan_.period - kStretch * std::min(length_, plan_.period) ? plan_.period : end;
+}
+
+double IncrementClock::length() const {
+  // Rounding must not change the length, or the matrix would be formed again.
+  const double left = end() - time_;
+  return std::abs(left - length_) <= 1e-9 * length_ ? length_ : left;
+}
+
+void IncrementClock::shorten(double factor, std::string_view reason) {
+  const double tried = length();
+  if (!plan_.automatic || tried <= plan_.least * (1 + kStretch)) {
+    throw ConvergenceError(
+        "{} at time {:g} of step {}, with an increment of {:g}. {}", reason, time_, step_.name,
+        tried, plan_.automatic ? "Lower the minimum increment." : "Use shorter increments.");
+  }
+  length_ = std::max(plan_.least, factor * tried);
+  calm_ = 0;
+}
+
+void IncrementClock::reject_unconverged() {
+  shorten(0.25, "the temperatures do not converge");
+}
+
+bool IncrementClock::accept(double change) {
+  const double share = plan_.automatic ? change / plan_.greatest_change : 0;
+  if (share > 1) {
+    shorten(kAim / share, fmt::format("a temperature changes by {:g}, more than DELTMX,", change));
+    return false;
+  }
+  time_ = end();
+  if (++count_ >= step_.most_increments && !finished()) {
+    throw ConvergenceError(
+        "step {} has reached only time {:g} of {:g} in the {} increments that its INC allows",
+        step_.name, time_, plan_.period, count_);
+  }
+  // Small gains are not worth a new matrix.
+  if (plan_.automatic && ++calm_ >= 2 && share < 0.75 * kAim) {
+    length_ = std::min(plan_.greatest, length_ * (share * kGrowth > kAim ? kAim / share : kGrowth));
+  }
+  return true;
+}
+
+}  // namespace voxphys::fem

@@ -1,0 +1,23 @@
+// What assembly needs to know of a mesh: the matrix's pattern, and the node-to-element tables.
+#pragma once
+
+#include "heat/mesh/mesh.hpp"
+#include "engine/sparse/csr_matrix.hpp"
+
+namespace voxphys::fem {
+
+/// For one block, as add_element_rows in mesh_kernels.h reads it.
+struct NodeUses {
+  Array<std::uint32_t> starts, uses;
+  Array<std::uint16_t> places;
+};
+
+struct Topology {
+  /// Without values. Columns ascend.
+  CsrMatrix<double> pattern;
+  std::vector<NodeUses> blocks;
+};
+
+Topology build_topology(const Mesh& mesh);
+
+}  // namespace voxphys::fem

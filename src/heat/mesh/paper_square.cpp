@@ -1,0 +1,66 @@
+#include "heat/mesh/paper_square.hpp"
+
+#include <numeric>
+
+#include "core/memory.hpp"
+#include "core/threads.hpp"
+#include "heat/mesh/mesh_analysis.hpp"
+
+namespace voxphys {
+namespace {
+
+using namespace fem;
+
+constexpr double kSide = 0.1;
+constexpr double kConductivity = 50;
+constexpr double kCapacity = 7850.0 * 470;
+
+MeshModel square_model(std::int32_t side) {
+  MeshModel model;
+  Mesh& mesh = model.mesh;
+  const std::int32_t cells = side - 1;
+  mesh.space = Space::kPlane;
+  mesh.points.resize(side * side);
+  parallel_each(side * side, [&](std::int32_t i) {
+    const std::int32_t row = i / side;
+    mesh.points[i] = {kSide * (i % side) / cells, kSide * row / cells, 0};
+  });
+  mesh.sections.assign(cells * cells, 0);
+  ElementBlock& block = mesh.blocks.emplace_back(
+      ElementBlock{{{Family::kQuadrilateral, false}}, 0, mesh.element_count()});
+  block.nodes.resize(4 * std::size_t{block.count});
+  parallel_each(block.count, [&](std::int32_t i) {
+    const std::int32_t node = i + i / cells;
+    std::ranges::copy(std::array{node, node + 1, node + side + 1, node + side},
+                      &block.nodes[4 * std::size_t(i)]);
+  });
+  const double k = kConductivity;
+  model.sections = {{std::make_shared<Curve>(Curve{6, {0}, {k, 0, k, 0, 0, k}}),
+                     std::make_shared<Curve>(Curve{1, {0}, {kCapacity}})}};
+  model.initial_temperatures.assign(mesh.node_count(), 20);
+  const auto bottom = std::make_shared<std::vector<std::uint32_t>>(side);
+  std::iota(bottom->begin(), bottom->end(), 0);
+  model.steps = {{.name = "1", .holds = {{bottom, {100}}}}};
+  return model;
+}
+
+}  // namespace
+
+SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Monitor& monitor) {
+  if (nodes_per_side < 2 || nodes_per_side > 10000) {
+    throw InputError("the square takes 2 to 10000 nodes on a side, not {}", nodes_per_side);
+  }
+  require_memory(800.0 * nodes_per_side * nodes_per_side, "The square", "Take fewer nodes.");
+  const MeshModel model = square_model(nodes_per_side);
+  MeshAnalysis analysis(model, {.integration = {.lumped_capacity = false}}, device, monitor);
+  analysis.run([] {});
+  const double rows = 0.005 / kSide * (nodes_per_side - 1);
+  const auto below = static_cast<std::uint32_t>(rows);
+  const auto side = static_cast<std::uint32_t>(nodes_per_side);
+  const Array<double> around =
+      analysis.temperatures_at(std::array{below * side, (below + 1) * side});
+  return {model.mesh.node_count(), static_cast<int>(analysis.iterations()),
+          std::lerp(around[0], around[1], rows - below)};
+}
+
+}  // namespace voxphys

@@ -1,0 +1,21 @@
+// DICOM: a series of files, or one file of one or many frames. GDCM is loaded on first use.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "image/volume.hpp"
+#include "io/file/bytes.hpp"
+#include "io/scan/slices/slice_options.hpp"
+
+namespace voxphys {
+
+/// By its signature, or by its name, since old files have none.
+bool is_dicom(const Path& path, std::string_view head);
+
+/// The one series among the files; `path` names them in messages. Reports and single pictures
+/// beside it are skipped. Values are those after the rescaling of each slice.
+std::unique_ptr<VolumeSource> open_dicom(const Path& path, const std::vector<Path>& files,
+                                         const SliceOptions& options = {});
+
+}  // namespace voxphys

@@ -1,0 +1,26 @@
+// The segments of 3D Slicer's .seg.nrrd. Those that overlap lie in separate layers, and those in
+// separate layers may have the same label.
+#pragma once
+
+#include "image/volume.hpp"
+#include "io/file/fields.hpp"
+
+namespace voxphys {
+
+struct Segment {
+  std::string name;
+  std::int64_t layer;
+  double label;
+};
+
+/// From the header's pairs of the form Segment0_Name:=bone, with '=' as their separator.
+std::vector<Segment> read_segments(const Fields& pairs);
+
+/// One volume of the segments that `labels` name or number. In `layers` the layers of a voxel lie
+/// side by side along x, and `info` describes one of them.
+std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
+                                              std::unique_ptr<VolumeSource> layers, VolumeInfo info,
+                                              const std::vector<Segment>& segments,
+                                              const std::vector<std::string>& labels);
+
+}  // namespace voxphys

@@ -1,0 +1,14 @@
+// One uncompressed BMP picture, top row first.
+#pragma once
+
+#include <memory>
+
+#include "image/volume.hpp"
+#include "io/file/bytes.hpp"
+
+namespace voxphys {
+
+bool is_bmp(std::string_view head);
+std::unique_ptr<VolumeSource> open_bmp(const Path& path);
+
+}  // namespace voxphys

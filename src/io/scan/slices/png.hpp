@@ -1,0 +1,14 @@
+// One PNG picture, on libpng.
+#pragma once
+
+#include <memory>
+
+#include "image/volume.hpp"
+#include "io/file/bytes.hpp"
+
+namespace voxphys {
+
+bool is_png(std::string_view head);
+std::unique_ptr<VolumeSource> open_png(const Path& path);
+
+}  // namespace voxphys

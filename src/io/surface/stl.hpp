@@ -1,0 +1,15 @@
+// STL files, binary or text. They state no unit.
+#pragma once
+
+#include "surface/surface.hpp"
+#include "io/file/bytes.hpp"
+
+namespace voxphys {
+
+/// By its name, or else by its content.
+bool is_stl(const Path& path);
+
+/// Corners with equal coordinates become one point. Points and triangles keep the file's order.
+Surface read_stl(const Path& path);
+
+}  // namespace voxphys

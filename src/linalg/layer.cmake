@@ -1,4 +1,0 @@
-voxphys_find(Eigen3 libeigen3-dev)
-target_link_libraries(voxphys PRIVATE Eigen3::Eigen)
-
-include(${CMAKE_CURRENT_LIST_DIR}/programs.cmake)

@@ -1,0 +1,28 @@
+// voxphys devices
+#pragma once
+
+#include "device/device.hpp"
+#include "job/job.hpp"
+
+namespace voxphys {
+
+struct DevicesOptions {};
+
+struct DevicesResult {
+  std::vector<DeviceInfo> devices;
+  /// Why a back end has no device.
+  std::vector<std::pair<Backend, std::string>> missing;
+  double seconds = 0;
+};
+
+inline OptionList describe(DevicesOptions& /*options*/) {
+  return {};
+}
+
+DevicesResult devices(const DevicesOptions& options, Session& session);
+
+void to_json(Json& json, const DevicesResult& result);
+
+Command devices_command();
+
+}  // namespace voxphys

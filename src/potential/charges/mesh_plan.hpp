@@ -1,0 +1,52 @@
+// The spacing of a mesh for some charges, and the crowds among them that get finer meshes.
+#pragma once
+
+#include "potential/charges/sorted_charges.hpp"
+
+namespace voxphys::poisson {
+
+/// The room that a mesh leaves its charges to move, in steps on each side.
+constexpr double kMeshSlack = 1.5;
+/// Roughly what a node takes, by either method.
+constexpr double kNodeBytes = 40;
+
+/// Cells as wide as the cut-off, in which a sample of the charges is counted. A crowd is a
+/// connected set of full cells and their neighbours, so charges of two crowds are never within the
+/// cut-off.
+class MeshPlan {
+ public:
+  MeshPlan(const Charges& all, Members members, const Bounds& bounds, double spacing,
+           const Splitting& splitting);
+
+  /// The cheapest plan whose mesh grows no faster than the number of charges, and fits in memory.
+  static MeshPlan best(const Charges& all, Members members, const Bounds& bounds,
+                       const Splitting& splitting);
+
+  /// What that comes to for each of many evenly spread charges.
+  static double nodes_each(const Splitting& splitting);
+
+  double spacing() const { return spacing_; }
+  /// Roughly, in cycles of one core.
+  double cost() const { return mesh_cost_ + pair_cost_; }
+  int crowds() const { return crowds_; }
+  /// -1 for none.
+  int crowd_at(const Vector3& position) const { return crowd_of_[cell_of(position)]; }
+
+ private:
+  std::int64_t cell_of(const Vector3& position) const;
+  template <class Visit>
+  void each_around(std::int64_t cell, const Visit& visit) const;
+  std::vector<std::int64_t> take_connected(std::int64_t seed, std::vector<bool>& marked) const;
+  bool is_compact(const std::vector<std::int64_t>& cells) const;
+
+  double spacing_;
+  Vector3 low_;
+  double per_cell_;
+  Index3 shape_{};
+  std::vector<int> crowd_of_;
+  int crowds_ = 0;
+  double mesh_cost_ = 0;
+  double pair_cost_ = 0;
+};
+
+}  // namespace voxphys::poisson

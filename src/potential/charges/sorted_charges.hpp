@@ -1,0 +1,53 @@
+// Point charges in the order and the layout that the kernels need.
+#pragma once
+
+#include "core/array.hpp"
+#include "potential/charges/splitting.hpp"
+
+namespace voxphys::poisson {
+
+/// Some of the caller's charges, by their indices.
+using Members = std::span<const std::uint32_t>;
+
+/// The caller's arrays.
+struct Charges {
+  std::span<const Vector3> positions;
+  std::span<const double> charges;
+  std::span<double> potentials = {};
+  std::span<Vector3> fields = {};
+};
+
+struct Bounds {
+  Vector3 low, high;
+
+  Vector3 sides() const { return {high[0] - low[0], high[1] - low[1], high[2] - low[2]}; }
+};
+
+/// There is a member or more.
+Bounds bounds_of(const Charges& all, Members members);
+
+/// A copy of some charges, with sums that start at 0. It keeps its memory from one use to the next.
+class SortedCharges {
+ public:
+  /// Keeps the members' order.
+  void copy(const Charges& all, Members members);
+  /// Sorts by bin, and keeps the order within each. The members lie in the frame.
+  void sort(const Charges& all, Members members, const MeshFrame& frame);
+  /// Adds the sums to the caller's.
+  void add_to(const Charges& all) const;
+
+  std::int64_t size() const { return std::ssize(members_); }
+  Members members() const { return members_; }
+  const ChargeArrays* arrays() const { return &arrays_; }
+  /// After sort(): the first charge of each bin, and then their number.
+  const std::uint32_t* starts() const { return starts_.data(); }
+
+ private:
+  void fetch(const Charges& all);
+
+  Array<std::uint32_t> members_, starts_;
+  Array<double> values_;
+  ChargeArrays arrays_{};
+};
+
+}  // namespace voxphys::poisson

@@ -1,0 +1,125 @@
+#include "potential/density/density_solver.hpp"
+
+#include <algorithm>
+
+#include "core/memory.hpp"
+#include "potential/density/convolution.hpp"
+#include "potential/density/cpu_choice.hpp"
+#include "potential/density/open_multigrid.hpp"
+
+namespace voxphys {
+namespace {
+
+using namespace poisson;
+
+/// Single precision leaves less than this of the largest potential, unless the density cancels.
+constexpr double kSingleTolerance = 1e-6;
+constexpr std::int64_t kMostPointsAlong = 1 << 15;
+constexpr double kMostStretch = 1000;
+constexpr std::string_view kRemedy = "Use a coarser or a smaller grid.";
+
+/// Starts in single precision if the tolerance allows, and changes for good once it does not.
+class FftMethod final : public GridMethod {
+ public:
+  FftMethod(const PointGrid& grid, const PoissonSettings& settings, const KernelOptions& options)
+      : grid_(grid),
+        tolerance_(settings.tolerance),
+        options_(options),
+        green_(lattice_green_terms(grid, tolerance_)) {
+    for (SeparableTerm& term : green_) term.weight *= settings.coulomb_constant;
+  }
+
+  GridSolution solve(std::span<const double> density, std::span<double> potential,
+                     Monitor& monitor) override {
+    const double largest = largest_density(grid_, density);
+    const KernelOptions options{options_.instruction_set, &monitor};
+    const double half_cell = grid_.cell_volume() / 2;
+    if (!double_ && tolerance_ >= kSingleTolerance) {
+      if (!single_) single_.emplace(grid_.shape, green_, options);
+      if (single_->filter(density, largest, monitor) <= tolerance_ / 2) {
+        return {half_cell * single_->finish(density, potential)};
+      }
+      single_.reset();
+      require_memory(Convolution<double>::bytes(grid_.shape), "Double precision", kRemedy);
+    }
+    if (!double_) double_.emplace(grid_.shape, green_, options);
+    double_->filter(density, largest, monitor);
+    return {half_cell * double_->finish(density, potential)};
+  }
+
+ private:
+  PointGrid grid_;
+  double tolerance_;
+  KernelOptions options_;
+  std::vector<SeparableTerm> green_;
+  std::optional<Convolution<float>> single_;
+  std::optional<Convolution<double>> double_;
+};
+
+void validate(const PointGrid& grid, const PoissonSettings& settings) {
+  settings.validate();
+  if (settings.method == PoissonMethod::kDirect) {
+    throw InputError("--method direct is for point charges; a density takes multigrid or fft");
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid.shape[axis] < 1 || grid.shape[axis] > kMostPointsAlong) {
+      throw InputError("the grid has {} points along {}; it can have 1 to {}", grid.shape[axis],
+                       "xyz"[axis], kMostPointsAlong);
+    }
+    if (!(grid.spacing[axis] >= 1e-20 && grid.spacing[axis] <= 1e20)) {
+      throw InputError("the grid's spacing along {} is {}; it must lie between 1e-20 and 1e20",
+                       "xyz"[axis], grid.spacing[axis]);
+    }
+  }
+  if (std::ranges::max(grid.spacing) > kMostStretch * std::ranges::min(grid.spacing)) {
+    throw InputError("the grid's spacings differ more than {}-fold", kMostStretch);
+  }
+}
+
+}  // namespace
+
+double DensitySolver::bytes(const PointGrid& grid, const PoissonSettings& settings) {
+  validate(grid, settings);
+  if (settings.method == PoissonMethod::kMultigrid) {
+    return ExpandingGrids(grid, settings.tolerance).bytes();
+  }
+  return settings.tolerance >= kSingleTolerance ? Convolution<float>::bytes(grid.shape)
+                                                : Convolution<double>::bytes(grid.shape);
+}
+
+PoissonMethod DensitySolver::choose_method(const PointGrid& grid, const PoissonSettings& settings,
+                                           double free_bytes) {
+  if (settings.method != PoissonMethod::kAuto) return settings.method;
+  const double fft = bytes(grid, {PoissonMethod::kFft, settings.tolerance});
+  const double multigrid = bytes(grid, {PoissonMethod::kMultigrid, settings.tolerance});
+  return fft <= std::max(free_bytes, multigrid) ? PoissonMethod::kFft : PoissonMethod::kMultigrid;
+}
+
+DensitySolver::DensitySolver(const PointGrid& grid, const PoissonSettings& settings, Device* device)
+    : grid_(grid), method_(settings.method) {
+  validate(grid, settings);
+  if (method_ == PoissonMethod::kAuto) {
+    method_ = is_cpu(device) ? choose_method(grid, settings, available_memory())
+                             : PoissonMethod::kMultigrid;
+  }
+  if (method_ == PoissonMethod::kFft || is_cpu(device)) {
+    require_memory(bytes(grid, {method_, settings.tolerance}), "The solver", kRemedy);
+  }
+  if (method_ == PoissonMethod::kFft) {
+    solver_ = std::make_unique<FftMethod>(grid, settings, host_kernels(device));
+  } else {
+    solver_ = std::make_unique<OpenMultigrid>(grid, settings, device_or_cpu(device, own_device_));
+  }
+}
+
+GridSolution DensitySolver::solve(std::span<const double> density, std::span<double> potential,
+                                  Monitor* monitor) {
+  if (std::ssize(density) != grid_.points() || potential.size() != density.size()) {
+    throw InputError("the grid has {} points, but the density has {} values and the potential {}",
+                     grid_.points(), density.size(), potential.size());
+  }
+  Monitor silent;
+  return solver_->solve(density, potential, monitor != nullptr ? *monitor : silent);
+}
+
+}  // namespace voxphys

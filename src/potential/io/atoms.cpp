@@ -1,0 +1,60 @@
+#include "potential/io/atoms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/memory.hpp"
+
+namespace voxphys {
+namespace {
+
+constexpr double kLargest = 1e30;
+
+/// Two letters for each element.
+constexpr std::string_view kSymbols =
+    "H HeLiBeB C N O F NeNaMgAlSiP S ClArK CaScTiV CrMnFeCoNiCuZnGaGeAsSeBrKrRbSrY ZrNbMoTcRuRhPdAg"
+    "CdInSnSbTeI XeCsBaLaCePrNdPmSmEuGdTbDyHoErTmYbLuHfTaW ReOsIrPtAuHgTlPbBiPoAtRnFrRaAcThPaU "
+    "NpPu";
+
+std::uint8_t atomic_number(std::string_view symbol) {
+  if (symbol.empty() || symbol.size() > 2) return 0;
+  const char first = static_cast<char>(symbol[0] & ~0x20);
+  const char second = symbol.size() == 2 ? static_cast<char>(symbol[1] | 0x20) : ' ';
+  for (std::size_t i = 0; i < kSymbols.size(); i += 2) {
+    if (kSymbols[i] == first && kSymbols[i + 1] == second) return i / 2 + 1;
+  }
+  return 0;
+}
+
+}  // namespace
+
+void Atoms::add(const TextLines& text, const std::string_view* xyz, std::string_view charge,
+                std::string_view element) {
+  const auto number = [&](std::string_view word, std::string_view what) {
+    const double value = text.to_number(word, what);
+    if (std::abs(value) > kLargest) text.refuse("{} is {}, and can be {}", what, value, kLargest);
+    return value;
+  };
+  const Vector3 position{number(xyz[0], "x"), number(xyz[1], "y"), number(xyz[2], "z")};
+  charges.push_back(number(charge, "the charge"));
+  positions.push_back(position);
+  atomic_numbers.push_back(atomic_number(element));
+  lines.push_back(text.number());
+}
+
+void Atoms::append(const Atoms& more) {
+  constexpr double kBytesEach = 41;
+  if (const std::size_t count = lines.size() + more.lines.size();
+      count > lines.capacity() && count > 1 << 20) {
+    require_memory(2 * kBytesEach * count, "The list of atoms", "Use a machine with more.");
+  }
+  const auto extend = [](auto& list, const auto& tail) {
+    list.insert(list.end(), tail.begin(), tail.end());
+  };
+  extend(positions, more.positions);
+  extend(charges, more.charges);
+  extend(atomic_numbers, more.atomic_numbers);
+  extend(lines, more.lines);
+}
+
+}  // namespace voxphys

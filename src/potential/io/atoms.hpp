@@ -1,0 +1,32 @@
+// Point charges, as PQR and extended XYZ files list them.
+#pragma once
+
+#include "image/volume.hpp"
+#include "io/file/text_lines.hpp"
+
+namespace voxphys {
+
+/// Each list has an entry for each atom, in the file's order.
+struct Atoms {
+  /// In angstroms.
+  std::vector<Vector3> positions;
+  /// In elementary charges.
+  std::vector<double> charges;
+  /// 0 where the file does not tell.
+  std::vector<std::uint8_t> atomic_numbers;
+  std::vector<std::int64_t> lines;
+  /// What a result should say of how the file was read.
+  std::vector<std::string> notes;
+
+  /// From the words x, y, z and charge of the current line.
+  void add(const TextLines& text, const std::string_view* xyz, std::string_view charge,
+           std::string_view element);
+  /// Throws a ResourceError if they outgrow the memory.
+  void append(const Atoms& more);
+};
+
+/// Both give an atom or more, or throw an InputError that names the line.
+Atoms read_pqr(const Path& path, Monitor& monitor);
+Atoms read_xyz(const Path& path, Monitor& monitor);
+
+}  // namespace voxphys
