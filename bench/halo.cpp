@@ -3,8 +3,8 @@
 //   mpirun -n 8 build/bench_halo SCAN
 #include "comm/world.hpp"
 #include "engine/grid/hierarchy.hpp"
-#include "scan/commands/scan.hpp"
 #include "engine/tiles/multigrid.hpp"
+#include "scan/commands/scan.hpp"
 
 int main(int count, char** words) try {
   using namespace voxphys;

@@ -10,9 +10,9 @@
 #include "image/mask_source.hpp"
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
-#include "surface/voxelise.hpp"
 #include "io/scan/formats.hpp"
 #include "io/surface/stl.hpp"
+#include "surface/voxelise.hpp"
 
 using namespace voxphys;
 

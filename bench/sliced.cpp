@@ -1,9 +1,9 @@
 // The product with a deck's matrix, beside the bandwidth of the memory.
 //
 //   build/bench_sliced DECK.inp
+#include "heat/io/inp.hpp"
 #include "heat/mesh/mesh_order.hpp"
 #include "heat/mesh/mesh_system.hpp"
-#include "heat/io/inp.hpp"
 #include "perf/ceilings.hpp"
 
 namespace voxphys {

@@ -3,12 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <fstream>
 
+#include "app/case_file.hpp"
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "core/version.hpp"
 #include "help.hpp"
-#include "app/case_file.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys::cli {
 namespace {

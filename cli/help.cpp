@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "core/text.hpp"
 #include "app/case.hpp"
+#include "core/text.hpp"
 
 namespace voxphys::cli {
 namespace {

@@ -1,15 +1,12 @@
 #include <chrono>
 #include <cstdio>
-#include <nlohmann/json.hpp>
 #include <thread>
 
+#include "app/study.hpp"
 #include "arguments.hpp"
 #include "comm/world.hpp"
 #include "core/file_log.hpp"
-#include "job/result_text.hpp"
-#include "app/study.hpp"
 #include "parosol.hpp"
-#include "summary.hpp"
 #include "terminal.hpp"
 
 namespace voxphys::cli {
@@ -20,29 +17,18 @@ void print(const std::string& text, std::FILE* stream = stdout) {
   if (std::fflush(stream) != 0) throw InputError("cannot write to standard output");
 }
 
-/// A result has only the last name of each path. The summary shows them as they were typed.
-Json with_typed_paths(Json result, const Case& wanted) {
-  if (const auto out = wanted.settings.find("out"); out != wanted.settings.end()) {
-    result["options"]["out"] = std::get<std::string>(out->second);
-  }
-  for (std::size_t row = 0; result.contains("scans") && row < wanted.scans.size(); ++row) {
-    result["scans"][row]["scan"] = wanted.scans[row];
-  }
-  return result;
-}
-
 void run(const Invocation& invocation, Communicator& ranks) {
-  Json result;
+  Result result;
   {
     Terminal terminal(ranks.is_root());
-    Session session{terminal, ranks};
-    run_case(invocation.wanted, session, result);
+    Session session{.monitor = terminal, .ranks = ranks, .keeps_outputs = false};
+    result = run_case(invocation.wanted, session);
   }
   if (!ranks.is_root()) return;
-  const bool is_piped = result.value("options", Json::object()).value("output", Json()) == "-";
-  print(
-      invocation.json ? json_text(result) : summarise(with_typed_paths(result, invocation.wanted)),
-      is_piped ? stderr : stdout);
+  const auto output = invocation.wanted.settings.find("output");
+  const bool is_piped =
+      output != invocation.wanted.settings.end() && output->second == OptionValue(std::string("-"));
+  print(invocation.json ? result.json() : result.summary(), is_piped ? stderr : stdout);
   require_all_done(result);
 }
 

@@ -1,7 +1,6 @@
 #include "parosol.hpp"
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 namespace voxphys::cli {
 
@@ -15,16 +14,6 @@ std::vector<std::string> with_parosol_spelling(int count, char** words) {
     if (word.starts_with("--e_") || word.starts_with("--DP_")) word[word.find('_')] = '-';
   }
   return all;
-}
-
-std::string parosol_lines(const Json& result) {
-  if (result.value("command", "") != "parosol") return "";
-  return fmt::format(
-      "### Timing, averages [s]\n#  Nr of It: {}\n#  Relative residuum: {:.7g}\n"
-      "#  Absolute residuum: {:.7g}\n#  MPI Size: {}\n#  Overall:  {:.7g}\n",
-      result["iterations"].get<int>(), result["relative_residual"].get<double>(),
-      result["absolute_residual_N"].get<double>(), result["ranks"].get<int>(),
-      result["seconds"].get<double>());
 }
 
 }  // namespace voxphys::cli

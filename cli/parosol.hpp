@@ -9,7 +9,4 @@ namespace voxphys::cli {
 /// command, whose flags may have underscores.
 std::vector<std::string> with_parosol_spelling(int count, char** words);
 
-/// The lines that wrappers read from ParOSol's output. Empty for the result of another command.
-std::string parosol_lines(const Json& result);
-
 }  // namespace voxphys::cli

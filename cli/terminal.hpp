@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/monitor.hpp"
 #include "core/timer.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys::cli {
 

@@ -1,4 +1,4 @@
-"""Runs clang-tidy on every source of a build: `tidy.py BUILD CLANG_TIDY [FILE...]`."""
+"""Runs clang-tidy on every source of a build: `tidy.py BUILD CLANG_TIDY [PATTERN]`."""
 
 import json
 import os
@@ -11,17 +11,18 @@ from pathlib import Path
 
 def main() -> int:
     """Prints the findings, and fails if there are any."""
-    build, program, *files = sys.argv[1:]
+    build, program, *patterns = sys.argv[1:]
     # Each program's kernels are built many times over. One build of them shows their findings.
     repeats = re.compile(r"programs/\w+_(double|(avx2|baseline)_float)\.cpp$|cmake_pch")
     # Clang cannot read GCC's precompiled header.
     database = (Path(build) / "compile_commands.json").read_text()
-    database = re.sub(r"-Winvalid-pch -include \S+", "", database)
+    database = re.sub(r"-Winvalid-pch -include \S+|-fpch-preprocess", "", database)
     folder = Path(build) / "tidy"
     folder.mkdir(exist_ok=True)
     (folder / "compile_commands.json").write_text(database)
     sources = {entry["file"] for entry in json.loads(database)}
-    files = files or sorted(file for file in sources if not repeats.search(file))
+    wanted = re.compile("|".join(patterns))
+    files = sorted(file for file in sources if wanted.search(file) and not repeats.search(file))
 
     def check(file: str) -> bool:
         options = [f"-p={folder}", "--quiet", "--extra-arg=-Wno-unknown-warning-option"]

@@ -1,4 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/layers.cmake)
+include(device/program.cmake)
 
 # No physics includes another.
 set(physics bone flow heat potential codec)

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/error.hpp"
 #include "device/device.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

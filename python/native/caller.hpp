@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "core/monitor.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys::python {
 

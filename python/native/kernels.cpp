@@ -10,12 +10,12 @@
 
 #include "context.hpp"
 #include "core/threads.hpp"
-#include "io/table/matrix_market.hpp"
-#include "engine/sparse/csr.hpp"
 #include "engine/kernels/fft.hpp"
 #include "engine/kernels/gemm.hpp"
-#include "engine/sparse/sliced_matrix.hpp"
 #include "engine/kernels/stencil.hpp"
+#include "engine/sparse/csr.hpp"
+#include "engine/sparse/sliced_matrix.hpp"
+#include "io/table/matrix_market.hpp"
 
 namespace voxphys::python {
 namespace {

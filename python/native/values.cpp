@@ -37,6 +37,21 @@ struct ToObject {
   nb::object operator()(const auto& value) const { return nb::cast(value); }
 };
 
+/// The last copy of a scan may end on any thread, with or without the GIL.
+struct PinnedVolume {
+  explicit PinnedVolume(nb::handle given) : volume(nb::borrow(given)) {}
+  PinnedVolume(const PinnedVolume&) = delete;
+  PinnedVolume& operator=(const PinnedVolume&) = delete;
+  ~PinnedVolume() {
+    const nb::gil_scoped_acquire gil;
+    PyBuffer_Release(&buffer);
+    volume.reset();
+  }
+
+  nb::object volume;
+  Py_buffer buffer{};
+};
+
 }  // namespace
 
 std::string text_of(nb::handle bytes) {
@@ -62,20 +77,22 @@ Case case_of(const std::string& command, const nb::dict& settings, const nb::lis
   return wanted;
 }
 
-PinnedVolume::PinnedVolume(nb::handle volume) {
+Scan scan_of(nb::handle volume) {
   const std::string name = text_of(volume.attr("name"));
-  if (PyObject_GetBuffer(volume.attr("voxels").ptr(), &buffer_, PyBUF_STRIDES) != 0) {
+  const auto pinned = std::make_shared<PinnedVolume>(volume);
+  Py_buffer& buffer = pinned->buffer;
+  if (PyObject_GetBuffer(volume.attr("voxels").ptr(), &buffer, PyBUF_STRIDES) != 0) {
     throw nb::python_error();
   }
   const auto* type = std::ranges::find(kTypeNames, nb::cast<std::string>(volume.attr("type")));
   VolumeInfo info{.type = static_cast<VoxelType>(type - kTypeNames.begin())};
-  if (type == kTypeNames.end() || buffer_.ndim != 3 ||
-      std::cmp_not_equal(buffer_.itemsize, voxel_bytes(info.type))) {
+  if (type == kTypeNames.end() || buffer.ndim != 3 ||
+      std::cmp_not_equal(buffer.itemsize, voxel_bytes(info.type))) {
     refuse(name, "is no 3-D array of a type that voxels have");
   }
-  VoxelView view{static_cast<const std::byte*>(buffer_.buf)};
-  std::reverse_copy(buffer_.shape, buffer_.shape + 3, info.geometry.shape.begin());
-  std::reverse_copy(buffer_.strides, buffer_.strides + 3, view.strides.begin());
+  VoxelView view{static_cast<const std::byte*>(buffer.buf)};
+  std::reverse_copy(buffer.shape, buffer.shape + 3, info.geometry.shape.begin());
+  std::reverse_copy(buffer.strides, buffer.strides + 3, view.strides.begin());
   if (const nb::object place = volume.attr("placement"); !place.is_none()) {
     if (!place.attr("origin_mm").is_none()) {
       set_placement(name, info, nb::cast<Vector3>(place.attr("origin_mm")),
@@ -85,7 +102,7 @@ PinnedVolume::PinnedVolume(nb::handle volume) {
     set_voxel_size(info, nb::cast<Vector3>(place.attr("voxel_size_mm")),
                    has_unit ? std::optional(1.0) : std::nullopt);
   }
-  held_.emplace(name, std::move(info), view);
+  return {std::move(info), view, pinned, name};
 }
 
 }  // namespace voxphys::python

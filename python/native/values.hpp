@@ -4,8 +4,8 @@
 
 #include <nanobind/nanobind.h>
 
-#include "io/scan/held_volume.hpp"
 #include "app/case.hpp"
+#include "voxphys/scan.hpp"
 
 namespace voxphys::python {
 
@@ -18,17 +18,8 @@ nb::object object_of(const OptionValue& value);
 /// `settings` holds bool, int, float and bytes, and lists of float or of bytes.
 Case case_of(const std::string& command, const nb::dict& settings, const nb::list& scans);
 
-/// A `voxphys._scans.Volume`, which the library can open by its name while this object lives.
-class PinnedVolume {
- public:
-  explicit PinnedVolume(nb::handle volume);
-
-  const HeldVolume& held() const { return *held_; }
-
- private:
-  Py_buffer buffer_{};
-  std::unique_ptr<Py_buffer, decltype(&PyBuffer_Release)> pin_{&buffer_, PyBuffer_Release};
-  std::optional<HeldVolume> held_;
-};
+/// The scan that a `voxphys._scans.Volume` describes. It reads the array in place, and keeps it
+/// alive.
+Scan scan_of(nb::handle volume);
 
 }  // namespace voxphys::python

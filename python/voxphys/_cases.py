@@ -41,9 +41,11 @@ def study(
     if len(paths) < 2:
         raise InputError("`scans` must list two paths or more")
     call = Call(found, options)
-    if call.scans:
-        raise InputError(f"a study reads only files, so `{next(iter(call.scans))}` must be a path")
-    result = StudyResult(call, call.run(progress=progress, study=paths))
+    if call.volumes:
+        raise InputError(
+            f"a study reads only files, so `{next(iter(call.volumes))}` must be a path"
+        )
+    result = StudyResult(call.run(progress, study=paths))
     for path, row in zip(paths, result.scans, strict=True):
         if "reason" in row:
             warnings.warn(f"{os.fsdecode(path)} failed: {row['reason']}", stacklevel=2)

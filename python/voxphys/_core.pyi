@@ -1,21 +1,32 @@
 """The extension module. Texts that may hold a path are bytes."""
 
 from collections.abc import Callable
-from typing import Any, TypedDict, type_check_only
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from voxphys._scans import Volume
 
-@type_check_only
-class Output(TypedDict):
-    json: bytes
-    has_fields: bool
-    has_report: bool
-    fields: dict[str, NDArray[Any]]  # [component, z, y, x], or [row, column] on a mesh
-    placement: tuple[list[float], list[float], list[list[float]]]
-    report: bytes
+class Result:
+    def json(self, /) -> bytes: ...
+    def summary(self, /) -> bytes: ...
+    def has_fields(self, /) -> bool: ...
+    def has_report(self, /) -> bool: ...
+    # Arrays run [component, z, y, x], or [row, column] on a mesh.
+    def fields(
+        self, note: Callable[[bytes], None], on_main_thread: bool, /
+    ) -> tuple[dict[str, NDArray[Any]], tuple[list[float], list[float], list[list[float]]]]: ...
+    def report(self, note: Callable[[bytes], None], on_main_thread: bool, /) -> bytes: ...
+    def save(
+        self,
+        folder: bytes,
+        overwrite: bool,
+        progress: Callable[[str, float], object] | None,
+        note: Callable[[bytes], None],
+        on_main_thread: bool,
+        /,
+    ) -> None: ...
 
 class KernelPlan: ...
 
@@ -30,14 +41,12 @@ def run(
     command: str,
     settings: dict[str, object],
     scans: list[bytes],
-    volumes: list[Volume],
-    fields: bool,
-    report: bool,
+    volumes: dict[str, Volume],
     progress: Callable[[str, float], object] | None,
     note: Callable[[bytes], None],
     on_main_thread: bool,
     /,
-) -> Output: ...
+) -> Result: ...
 def gemm(
     context: KernelContext,
     alpha: float,
@@ -83,10 +92,7 @@ def run_plan(
 ) -> None: ...
 def address(array: NDArray[Any], /) -> int: ...
 def end_helper_threads() -> None: ...
-def checksum(volume: Volume, on_main_thread: bool, /) -> int: ...
 def read_case(path: bytes, /) -> tuple[str, dict[str, object], list[bytes]]: ...
-def save_json(folder: bytes, overwrite: bool, json: bytes, /) -> bytes: ...
-def summary(json: bytes, /) -> bytes: ...
 def suggestion(word: bytes, names: list[str], /) -> str: ...
 def stop_jobs() -> None: ...
 def forget_jobs() -> None: ...

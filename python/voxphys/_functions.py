@@ -20,7 +20,7 @@ _HINTS = {
     "texts": "str | Sequence[str]",
 }
 _OWN_KEYWORDS = {
-    "report": ("bool", False, "Draw the report in this solve, and not when it is first shown"),
+    "report": ("bool", False, "Draw the report at once, and not when it is first shown"),
     "progress": ("Progress | None", None, "Called with the stage and its fraction done"),
 }
 
@@ -97,8 +97,13 @@ def function_for(command: Command, result_type: type[Result]) -> Callable[..., R
             )
             raise InputError(f"{command.function_name} takes {wanted}, each once")
         call = Call(command, {**dict(zip(positional, values, strict=False)), **given})
-        fields = "fields" in call.settings and "out" not in call.settings
-        return result_type(call, call.run(fields=fields, report=bool(report), progress=progress))
+        result = result_type(call.run(progress))
+        # What the call asks for is made now, and so travels with a pickled result.
+        if "fields" in call.settings and "out" not in call.settings:
+            _ = result.fields
+        if report or ("out" in call.settings and not call.settings.get("no_report")):
+            _ = result.report
+        return result
 
     parameters = _parameters(command)
     function.__name__ = function.__qualname__ = command.function_name

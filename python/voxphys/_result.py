@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import html
 import json
-import math
 import os
 from typing import TYPE_CHECKING, Any
 
 from voxphys import _core
-from voxphys._call import Call, Progress, changed_error
+from voxphys._call import Progress, checked_progress, log, on_main_thread
 from voxphys._errors import InputError, suggestion
 from voxphys._options import encoded
 from voxphys._scans import Placement, image_of
@@ -17,11 +16,6 @@ from voxphys._scans import Placement, image_of
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
-
-
-# What these measure of the machine differs from run to run, whatever the inputs.
-_MEASURING_COMMANDS = {"bench", "model"}
-_MEASURED_KEYS = {"energy_J"}
 
 
 class _Fields(dict[str, Any]):
@@ -38,8 +32,7 @@ def _components_last(values: NDArray[Any]) -> NDArray[Any]:
 class Result:
     """The findings of a command. Each key of its JSON result is an attribute, and an item.
 
-    Fields, the report and save() take a second solve, unless the call asked for them with `fields`,
-    `report` or `out`. For that the result keeps its scan alive.
+    It keeps what its fields, its report and save() need, so none of them solves again.
     """
 
     command: str
@@ -48,39 +41,24 @@ class Result:
     seconds: float
     options: dict[str, Any]
 
-    def __init__(self, call: Call, output: _core.Output) -> None:
-        self._json = output["json"]
+    def __init__(self, native: _core.Result) -> None:
+        self._json = native.json()
         vars(self).update(self.to_dict())
-        self._out = os.fsdecode(call.settings["out"]) if "out" in call.settings else None
-        self._call = call if output["has_fields"] or output["has_report"] else None
-        self._fields: _Fields | None = None if output["has_fields"] else _Fields()
-        self._report: str | None = None if output["has_report"] else ""
-        self._keep(output)
+        self._summary = native.summary().decode(errors="replace").rstrip()
+        self._native: _core.Result | None = native
+        self._fields: _Fields | None = None if native.has_fields() else _Fields()
+        self._report: str | None = None if native.has_report() else ""
 
-    def _keep(self, output: _core.Output) -> None:
-        if output["fields"]:
-            self._placement = Placement(*output["placement"])
-            self._fields = _Fields(
-                (name, _components_last(values)) for name, values in output["fields"].items()
+    def __getstate__(self) -> dict[str, object]:
+        """A pickled result has its numbers, and the fields and the report if they were made."""
+        return {**vars(self), "_native": None}
+
+    def _kept(self) -> _core.Result:
+        if self._native is None:
+            raise InputError(
+                "a pickled result has no solution. Give `fields`, `report` or `out` in the call"
             )
-        if output["report"]:
-            self._report = output["report"].decode(errors="replace")
-
-    def _repeat(self, changes: dict[str, object], fields: bool, progress: Progress | None) -> None:
-        assert self._call is not None
-        report = self._report is None and changes["out"] is None
-        output = self._call.run(fields=fields, report=report, progress=progress, changes=changes)
-        # An input can name further files, whose changes show only in the quantities found.
-        again = json.loads(output["json"])
-        for key, value in self.to_dict().items():
-            is_quantity = isinstance(value, float) and not key.islower()
-            if key in _MEASURED_KEYS or self.command in _MEASURING_COMMANDS:
-                continue
-            if is_quantity and not math.isclose(value, again.get(key) or 0, rel_tol=1e-3):
-                raise changed_error("an input")
-        self._keep(output)
-        if fields and self._fields is None:
-            self._fields = _Fields()
+        return self._native
 
     def to_dict(self) -> dict[str, Any]:
         """The result as the program prints it with --json."""
@@ -98,8 +76,9 @@ class Result:
         A deck's fields have a row for each node or element.
         """
         if self._fields is None:
-            self._repeat({"out": None}, True, None)
-        assert self._fields is not None
+            arrays, placement = self._kept().fields(log, on_main_thread())
+            self._placement = Placement(*placement)
+            self._fields = _Fields((name, _components_last(each)) for name, each in arrays.items())
         return self._fields
 
     def image(self, field: str) -> Any:
@@ -110,8 +89,8 @@ class Result:
     def report(self) -> str:
         """The page report.html, with its pictures inside. Empty if the command has no report."""
         if self._report is None:
-            self._repeat({"out": None}, False, None)
-        return self._report or ""
+            self._report = self._kept().report(log, on_main_thread()).decode(errors="replace")
+        return self._report
 
     def save(
         self,
@@ -122,18 +101,10 @@ class Result:
     ) -> None:
         """Writes what the keyword `out` would have: result.json, the fields and the report."""
         path = encoded("folder", folder)
-        if self._call is not None:
-            self._repeat({"out": path, "overwrite": bool(overwrite)}, False, progress)
-        elif getattr(self, "files", None):
-            raise InputError(f"this result's files are in {self._out}. Copy that folder")
-        else:
-            self._json = _core.save_json(path, bool(overwrite), self._json)
+        self._kept().save(path, bool(overwrite), checked_progress(progress), log, on_main_thread())
 
     def __repr__(self) -> str:
-        values = self.to_dict()
-        if self._out is not None:  # The result itself has only the folder's last name.
-            values["options"]["out"] = os.fsencode(self._out).decode(errors="replace")
-        return _core.summary(json.dumps(values).encode()).decode(errors="replace").rstrip()
+        return self._summary
 
     def _repr_html_(self) -> str | None:
         """The notebook view, in a frame that keeps the report's styles out of the notebook."""

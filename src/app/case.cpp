@@ -44,6 +44,7 @@ Job Case::job(const std::string& scan) const {
       option.assign(std::move(value));
     }
   }
+  for (const auto& [name, array] : arrays) find_option(job.options, name)->set_scan(array);
   return job;
 }
 
@@ -58,11 +59,6 @@ const Command& find_command(std::string_view name) {
                    hint.empty() ? " voxphys --help lists them." : hint);
 }
 
-const Option* find_option(const OptionList& options, std::string_view name) {
-  const auto found = std::ranges::find(options, name, &Option::name);
-  return found == options.end() ? nullptr : &*found;
-}
-
 bool is_required(const Option& option) {
   return option.positional && (option.choices.empty() || option.get() == OptionValue());
 }
@@ -71,38 +67,6 @@ const Option* repeatable_input(const OptionList& options) {
   if (std::ranges::count_if(options, &Option::positional) != 1) return nullptr;
   const Option& only = *std::ranges::find_if(options, &Option::positional);
   return only.names_input() && only.kind == Option::Kind::kText ? &only : nullptr;
-}
-
-bool holds_input(const Option& option, const OptionValue& value) {
-  const auto* text = std::get_if<std::string>(&value);
-  const bool is_number =
-      text != nullptr && option.meaning.role == Role::kNumberOrInput && parse_number(*text);
-  return option.names_input() && !is_number;
-}
-
-std::vector<std::string> input_paths(const OptionList& options) {
-  std::vector<std::string> paths;
-  for (const Option& option : options) {
-    OptionValue value = option.get();
-    if (holds_input(option, value)) change_texts(value, [&](auto& path) { paths.push_back(path); });
-  }
-  return paths;
-}
-
-std::string name_of(const std::string& scan) {
-  std::error_code ignored;
-  std::filesystem::path path = std::filesystem::absolute(scan, ignored).lexically_normal();
-  if (!path.has_filename()) path = path.parent_path();
-  if (std::filesystem::is_directory(path, ignored)) return path.filename();
-  if (lower_case(path.extension().string()) == ".gz") path.replace_extension();
-  return path.stem();
-}
-
-void change_texts(OptionValue& value, const std::function<void(std::string&)>& change) {
-  if (auto* text = std::get_if<std::string>(&value)) change(*text);
-  if (auto* texts = std::get_if<std::vector<std::string>>(&value)) {
-    std::ranges::for_each(*texts, change);
-  }
 }
 
 }  // namespace voxphys

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <glob.h>
 
-#include <nlohmann/json.hpp>
-
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
 #include "io/file/file.hpp"
@@ -13,7 +11,6 @@
 namespace voxphys {
 namespace {
 
-constexpr std::int64_t kFormatVersion = 1;
 constexpr std::int64_t kMostBytes = 1 << 20;
 
 /// Values by their keys, which are in lower case with underscores.
@@ -104,9 +101,9 @@ const Command& infer_command(const Entries& entries) {
 /// Takes the keys that are no options out of the entries.
 const Command& read_head(const Path& path, Entries& entries) {
   if (const auto version = entries.extract("format_version")) {
-    if (version.mapped()->value_exact<std::int64_t>() != kFormatVersion) {
+    if (version.mapped()->value_exact<std::int64_t>() != kCaseFormatVersion) {
       refuse(path, "has a format_version other than {}, the one that this voxphys reads",
-             kFormatVersion);
+             kCaseFormatVersion);
     }
   }
   const auto named = entries.extract("command");
@@ -185,20 +182,6 @@ Case read_case(const std::string& path) {
     }
   }
   return wanted;
-}
-
-std::string case_text(const std::string& command, const OptionList& options) {
-  Json result;
-  add_provenance(result, command, options, 0);
-  std::string text =
-      fmt::format("format_version = {}\ncommand = \"{}\"\n", kFormatVersion, command);
-  for (const auto& [key, value] : result["options"].items()) {
-    if (value.empty() || value == false || key == "out" || key == "overwrite") continue;
-    // Texts, numbers and lists of them are spelt in TOML as in JSON.
-    text +=
-        fmt::format("{} = {}\n", key, value.dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
-  return text;
 }
 
 }  // namespace voxphys

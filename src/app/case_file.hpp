@@ -9,7 +9,4 @@ namespace voxphys {
 /// file, and the line if there is one.
 Case read_case(const std::string& path);
 
-/// A case file that repeats a run, and names no folder for its results.
-std::string case_text(const std::string& command, const OptionList& options);
-
 }  // namespace voxphys

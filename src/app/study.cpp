@@ -3,14 +3,16 @@
 #include <deque>
 #include <nlohmann/json.hpp>
 
-#include "core/timer.hpp"
-#include "core/version.hpp"
-#include "io/file/output_folder.hpp"
-#include "io/file/stored_result.hpp"
-#include "job/private_paths.hpp"
-#include "job/result_text.hpp"
 #include "app/study_ledger.hpp"
 #include "app/study_table.hpp"
+#include "core/timer.hpp"
+#include "io/file/fields.hpp"
+#include "io/file/output_folder.hpp"
+#include "io/file/stored_result.hpp"
+#include "job/job_run.hpp"
+#include "job/private_paths.hpp"
+#include "job/result_text.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {
@@ -30,13 +32,42 @@ class LoneRank final : public Communicator {
   const Communicator& world_;
 };
 
-Json success(const Json& result, bool reused) {
+/// A row has the findings of a result but for its long series, and what the run cost.
+Json success(const Command& command, const Json& result, bool reused) {
+  const Keys declared = command.declared_keys() + describe(RunRecord{}, {});
   Json found = Json::object();
-  for (const auto& [key, value] : result.items()) {
-    const bool is_cost = key == "seconds" || key == "energy_J" || key == "energy_is_estimate";
-    if (!is_bookkeeping(key) || is_cost || key == "notes") found[key] = value;
+  for (const auto& [name, value] : result.items()) {
+    const auto each = std::ranges::find(declared, name, &Key::name);
+    const bool is_stored = each != declared.end() && each->prominence == Prominence::kStored;
+    if (!is_stored || is_among(name, "seconds,energy_J,energy_is_estimate,notes"))
+      found[name] = value;
   }
   return {{"status", "done"}, {"reused", reused}, {"result", found}};
+}
+
+/// Each scan as it was typed, with the numbers that matter most or with the reason for its failure.
+std::string rows_text(const Case& study, const Json& rows) {
+  Keys columns = study.command->declared_keys();
+  std::erase_if(columns, [&](const Key& column) {
+    const auto has_value = [&](const Json& row) {
+      return row.contains("result") && !row["result"].value(column.name, Json()).is_null();
+    };
+    return column.prominence != Prominence::kFirst || std::ranges::none_of(rows, has_value);
+  });
+  Cells cells{{"Scan"}};
+  for (const Key& column : columns) cells.front().push_back(column.label());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    auto& line = cells.emplace_back(1, study.scans[row]);
+    if (!rows[row].contains("result")) {
+      line.push_back("failed: " + rows[row].value("reason", ""));
+      continue;
+    }
+    for (Key column : columns) {
+      column.value = value_from(rows[row]["result"].value(column.name, Json()));
+      line.push_back(quantity_text(column));
+    }
+  }
+  return aligned(cells, "");
 }
 
 /// What becomes of a row by a step, which may fail. The whole `message` is for the terminal, and
@@ -73,13 +104,12 @@ Json run_task(const Case& study, const Json& task, Session& session) {
       one.settings["overwrite"] = task["overwrite"].get<bool>();
     }
     LoneRank alone(session.ranks);
-    Session own{session.monitor, alone};
-    Json result;
+    Session own{session.monitor, alone, false};
     const Job job = one.job(task["scan"]);
     const std::vector<std::string> inputs = input_paths(job.options);
-    job.run(own, result);
+    const Json result = Json::parse(job.run(own).json());
     if (task.contains("out")) Ledger::end(task, inputs, log);
-    return success(result, false);
+    return success(*study.command, result, false);
   });
 }
 
@@ -150,7 +180,7 @@ class Study {
     }
   }
 
-  Json run() {
+  Result run() {
     try {
       while (!waiting_.empty()) {
         run_next();
@@ -211,7 +241,7 @@ class Study {
         const Json kept = ledger_->current_result(case_.scans[row]);
         if (kept.is_null()) return Json::object();
         if (kept["version"] != std::string(version())) ++foreign;
-        return success(kept, true);
+        return success(*case_.command, kept, true);
       }));
       rows_[row].erase("message");
     }
@@ -252,41 +282,45 @@ class Study {
     }
   }
 
-  Json result() {
+  /// The options as they were given, before a scan's name went into them.
+  OptionList given_options() const {
+    OptionList options = frozen(case_.job("{name}").options);
+    const std::string repeated = repeatable_input(options)->name;
+    std::ranges::find(options, repeated, &Option::name)->get = [scans = case_.scans] {
+      return OptionValue(scans);
+    };
+    return options;
+  }
+
+  /// Writes the table if there is a folder, and returns the result so far.
+  Result publish() {
     for (const auto& [row, first] : twins_) {
       rows_[row] = rows_[first];
       rows_[row]["scan"] = last_name(case_.scans[row]);
     }
-    Json json{{"scans", rows_}, {"done", count("done")}, {"failed", count("failed")}};
-    json["files"] = folder_ ? Json::array({kStudyTable}) : Json::array();
-    const Job first = case_.job(case_.scans.front());
-    add_provenance(json, case_.command->name, first.options, timer_.seconds());
-    // As they were given, before a scan's name went into them.
-    for (const auto& [name, value] : case_.settings) {
-      if (const auto* text = std::get_if<std::string>(&value);
-          text != nullptr && find_option(first.options, name)->names_input() &&
-          text->find("{name}") != std::string::npos) {
-        json["options"][name] = last_name(*text);
-      }
-    }
-    Json& names = json["options"][repeatable_input(first.options)->name] = Json::array();
-    for (const std::string& scan : case_.scans) {
-      names.push_back(last_name(scan));
-      if (folder_ && is_folder_of(json["options"]["out"], scan)) json["options"]["out"] = ".";
-    }
-    return json;
-  }
-
-  /// Returns the result so far.
-  Json publish() {
-    Json json = result();
-    if (!folder_) return json;
+    const Json rows = rows_;
+    Result result{{.command = case_.command->name,
+                   .ranks = session_.ranks.size(),
+                   .seconds = timer_.seconds()},
+                  std::make_shared<KeptResult>()};
+    KeptResult& kept = *result.kept;
+    kept.findings = {
+        key("scans", value_from(rows), "", "A row for each scan").stored(),
+        key("done", count("done"), "", "The scans that have a result").stored(),
+        key("failed", count("failed"), "", "Those that have a reason instead").stored()};
+    kept.options = given_options();
+    kept.preface = rows_text(case_, rows);
+    if (!folder_) return result;
     since_published_.lap();
-    folder_->write_text(kStudyTable, study_table(json["scans"]));
-    folder_->commit(json);
+    kept.run.out = out_;
+    kept.has_lost_outputs = true;
+    result.record.files = {kStudyTable};
+    folder_->write_text(kStudyTable, study_table(rows));
+    result.record.checksums =
+        commit(*folder_, kept.findings + describe(result.record, kept.options));
     folder_.emplace(out_, true);
     publishing_seconds_ = since_published_.lap();
-    return json;
+    return result;
   }
 
   const Case& case_;
@@ -306,29 +340,29 @@ class Study {
 
 }  // namespace
 
-void run_case(const Case& wanted, Session& session, Json& result) {
+Result run_case(const Case& wanted, Session& session) {
   // Options that no scan could run with are refused here.
   const Job first = wanted.job(wanted.scans.empty() ? "" : wanted.scans.front());
-  if (wanted.scans.size() < 2) {
-    first.run(session, result);
-    return;
-  }
+  if (wanted.scans.size() < 2) return first.run(session);
+  for (const Option& each : first.options) each.check_range();
   require_distinct_names(wanted);
   // No scan's run may replace what another is to read.
   const FileLog inputs(inputs_of(wanted));
-  if (session.ranks.is_root()) {
-    result = Study(wanted, session).run();
-  } else {
-    while (!run_round(wanted, {}, session).empty()) session.monitor.check();
-  }
+  if (session.ranks.is_root()) return Study(wanted, session).run();
+  while (!run_round(wanted, {}, session).empty()) session.monitor.check();
+  return {};
 }
 
-void require_all_done(const Json& result) {
-  if (!result.contains("scans")) return;
-  for (const Json& row : result["scans"]) {
-    if (!row.contains("exit_code")) continue;
-    throw Error(row["exit_code"], fmt::format("{} of {} scans failed", result["failed"].dump(),
-                                              result["scans"].size()));
+void require_all_done(const Result& result) {
+  const Key* scans = find_key(result.kept->findings, "scans");
+  if (scans == nullptr) return;
+  for (const Value& row : scans->value.items) {
+    const Key* exit_code = find_key(row.members, "exit_code");
+    if (exit_code == nullptr) continue;
+    throw Error(static_cast<int>(exit_code->value.integer),
+                fmt::format("{} of {} scans failed",
+                            find_key(result.kept->findings, "failed")->value.integer,
+                            scans->value.items.size()));
   }
 }
 

@@ -7,9 +7,9 @@ namespace voxphys {
 
 /// Runs the case's job, or a study if it has several scans. The result of a study has a row for
 /// each under "scans", and a scan that fails there throws nothing. Only the first rank gets it.
-void run_case(const Case& wanted, Session& session, Json& result);
+Result run_case(const Case& wanted, Session& session);
 
 /// For the result of a study in which scans failed, throws an Error with the first one's code.
-void require_all_done(const Json& result);
+void require_all_done(const Result& result);
 
 }  // namespace voxphys

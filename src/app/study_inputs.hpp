@@ -11,6 +11,7 @@
 #include "core/file_log.hpp"
 #include "io/file/bytes.hpp"
 #include "job/job.hpp"
+#include "job/result_json.hpp"
 
 namespace voxphys {
 

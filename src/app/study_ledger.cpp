@@ -1,10 +1,10 @@
 #include "app/study_ledger.hpp"
 
+#include "app/study_table.hpp"
 #include "core/text.hpp"
 #include "io/file/file.hpp"
 #include "io/file/stored_result.hpp"
 #include "job/result_text.hpp"
-#include "app/study_table.hpp"
 
 namespace voxphys {
 namespace {
@@ -27,8 +27,7 @@ Json as_stored(const Json& json) {
 Json settings_of(const Case& wanted) {
   const std::set<std::string> idle{"out", "overwrite", "threads", "device", "watts"};
   const Job job = wanted.job(wanted.scans.front());
-  Json result;
-  add_provenance(result, wanted.command->name, job.options, 0);
+  Json result = json_of(describe(RunRecord{.command = wanted.command->name}, job.options));
   Json settings{{"the command", result["command"]}};
   for (const Option& option : job.options) {
     if (idle.contains(option.name) || !wanted.settings.contains(option.name)) continue;

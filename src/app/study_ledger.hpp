@@ -6,6 +6,7 @@
 
 #include "app/case.hpp"
 #include "app/study_inputs.hpp"
+#include "job/result_json.hpp"
 
 namespace voxphys {
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "io/table/spreadsheet.hpp"
 #include "io/file/stored_result.hpp"
+#include "io/table/spreadsheet.hpp"
 #include "job/result_text.hpp"
 
 namespace voxphys {
@@ -52,12 +52,13 @@ class Columns {
  private:
   void add_list(std::size_t row, const std::string& name, const Json& list) {
     if (list.empty()) return;
-    if (list.front().is_string()) return add(row, name, value_text(list));
+    if (list.front().is_string())
+      return add(row, name, value_text(key("", value_from(list), "", "")));
     // Each of the "labels" has a "label", which names it in every scan.
     const std::string singular = name.substr(0, name.size() - 1);
     for (std::size_t i = 0; i < list.size(); ++i) {
       if (Json item = list[i]; item.contains(singular)) {
-        const std::string identity = value_text(item[singular], 15);
+        const std::string identity = value_text(key("", value_from(item[singular]), "", ""), 15);
         item.erase(singular);
         add(row, fmt::format("{}.{}", name, identity), item);
       } else if (list.size() <= kLongestList) {

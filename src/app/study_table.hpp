@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file/bytes.hpp"
-#include "job/job.hpp"
+#include "job/result_json.hpp"
 
 namespace voxphys {
 

@@ -1,7 +1,7 @@
 // Which items a rank has in common with others, and the exchange of values with those ranks.
 #pragma once
 
-#include "comm/communicator.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
 

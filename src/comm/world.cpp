@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "core/error.hpp"
 #include "core/shared_library.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

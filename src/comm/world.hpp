@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "comm/communicator.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
 

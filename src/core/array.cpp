@@ -1,4 +1,4 @@
-#include "core/array.hpp"
+#include "voxphys/array.hpp"
 
 #include <sys/mman.h>
 

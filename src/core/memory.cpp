@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "core/control_group.hpp"
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/array.hpp"
 #include "core/threads.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

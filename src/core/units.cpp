@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.hpp"
 #include "core/text.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/version.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 

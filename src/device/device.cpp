@@ -1,6 +1,6 @@
 #include "device/backends.hpp"
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

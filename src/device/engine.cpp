@@ -1,8 +1,8 @@
 #include "device/engine.hpp"
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "device/backends.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

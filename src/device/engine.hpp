@@ -5,8 +5,8 @@
 #include <map>
 #include <type_traits>
 
-#include "core/array.hpp"
 #include "device/device.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

@@ -2,8 +2,8 @@
 // NVIDIA's headers. Each returns 0 on success.
 #include "device/gpu_energy.hpp"
 
-#include "core/error.hpp"
 #include "core/shared_library.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -16,5 +16,3 @@ if(CUDAToolkit_NVCC_EXECUTABLE)
   set_source_files_properties(device/cuda/cuda_device.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem${CUDAToolkit_INCLUDE_DIRS}")
 endif()
-
-include(${CMAKE_CURRENT_LIST_DIR}/program.cmake)

@@ -7,10 +7,9 @@
 #include <span>
 #include <string_view>
 
-namespace voxphys {
+#include "voxphys/run.hpp"
 
-/// The type that kernels know as `Real`.
-enum class Precision { kSingle, kDouble };
+namespace voxphys {
 
 constexpr std::size_t real_bytes(Precision precision) {
   return precision == Precision::kSingle ? sizeof(float) : sizeof(double);

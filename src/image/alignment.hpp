@@ -1,7 +1,7 @@
 // The one rule by which a mask, a file of regions or a source image lies over a scan.
 #pragma once
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <numeric>
 
-#include "core/error.hpp"
 #include "core/union_find.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <limits>
 
-#include "core/array.hpp"
-#include "core/error.hpp"
 #include "image/slabs.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

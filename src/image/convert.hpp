@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/error.hpp"
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "image/convert.hpp"
 #include "image/slabs.hpp"
 #include "image/slice_window.hpp"
 #include "image/taps.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,8 +1,8 @@
 // Between volumes of any number of labels and masks.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "image/mask.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "core/monitor.hpp"
-#include "image/volume.hpp"
+#include "voxphys/monitor.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -5,8 +5,8 @@
 #include <bit>
 #include <cstdint>
 
-#include "core/array.hpp"
-#include "image/volume.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
-#include "image/volume.hpp"
+#include "voxphys/error.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

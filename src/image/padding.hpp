@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "core/monitor.hpp"
 #include "image/mask.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

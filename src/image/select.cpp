@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "image/reslice.hpp"
 #include "image/slabs.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

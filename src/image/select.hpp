@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "core/monitor.hpp"
 #include "image/mask.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -1,7 +1,7 @@
 #include "image/slabs.hpp"
 
-#include "core/array.hpp"
 #include "core/threads.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

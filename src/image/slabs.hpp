@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "core/monitor.hpp"
-#include "image/volume.hpp"
+#include "voxphys/monitor.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <memory>
 
-#include "core/array.hpp"
-#include "image/volume.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "core/monitor.hpp"
-#include "image/volume.hpp"
+#include "voxphys/monitor.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

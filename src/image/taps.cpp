@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,8 +1,8 @@
 // From voxels to one bit each.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "image/mask.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

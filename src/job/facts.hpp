@@ -1,26 +1,26 @@
-// What a result says of how its model was made.
+// Carries the commands whose results are still built as JSON.
 #pragma once
 
-#include "job/job.hpp"
+#include "job/job_run.hpp"
+#include "job/result_json.hpp"
 
 namespace voxphys {
 
-struct Fact {
-  /// Where it stands in the result, as a JSON pointer such as /material/poisson.
-  std::string place;
-  OptionValue value;
-};
-
-using Facts = std::vector<Fact>;
+class Page;
 
 void add_facts(Json& json, const Facts& facts);
 
-/// Adds the options whose values differ between two lists of the same options, under `place`.
 inline void add_changes(Facts& facts, const std::string& place, const OptionList& before,
                         const OptionList& after) {
   for (std::size_t i = 0; i < after.size(); ++i) {
     if (before[i].get() != after[i].get()) facts.push_back({place + after[i].name, after[i].get()});
   }
 }
+
+std::string value_text(const Json& value, int digits = 5);
+std::string quantity_text(std::string_view key, const Json& value);
+Page start_report(std::string_view title, std::string_view subtitle, const Json& result,
+                  const std::vector<std::string>& main_keys, JobRun& run);
+void write_report(Page& page, const Json& result, JobRun& run);
 
 }  // namespace voxphys

@@ -5,7 +5,6 @@
 #include "image/slabs.hpp"
 #include "io/scan/formats.hpp"
 #include "io/vtk/vtk_cells.hpp"
-#include "job/memory_output.hpp"
 
 namespace voxphys {
 namespace {
@@ -155,9 +154,9 @@ Option field_format_option(std::string& format) {
   return named;
 }
 
-void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, MemoryOutput& memory) {
+void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, Fields& memory) {
   memory.geometry = cells.geometry;
-  for (const Field& field : fields) memory.fields.push_back(volume_of(field, cells));
+  for (const Field& field : fields) memory.volumes.push_back(volume_of(field, cells));
 }
 
 Option fields_option(std::vector<std::string>& fields, std::vector<std::string> offers,
@@ -175,7 +174,7 @@ bool is_chosen(const std::vector<std::string>& fields, std::string_view field) {
 void write_fields(const std::vector<Field>& fields, const std::string& format,
                   const FieldCells& cells, JobRun& run, const std::string& stem) {
   if (!run.gives_fields() || fields.empty()) return;
-  if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
+  if (Fields* memory = run.memory()) {
     keep_fields(fields, cells, *memory);
   }
   if (run.writes() && format == "vtu") {

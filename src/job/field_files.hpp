@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/grid/voxel_grid.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
@@ -38,7 +38,7 @@ Option fields_option(std::vector<std::string>& fields, std::vector<std::string> 
 bool is_chosen(const std::vector<std::string>& fields, std::string_view field);
 
 /// As whole volumes.
-void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, MemoryOutput& memory);
+void keep_fields(const std::vector<Field>& fields, const FieldCells& cells, Fields& memory);
 
 /// Writes a volume such as strain_xx.nii.gz for each component, or for "vtu" all in one file with
 /// this stem. Does nothing unless the job writes.

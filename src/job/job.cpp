@@ -1,65 +1,105 @@
 #include "job/job.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include "core/threads.hpp"
-#include "core/version.hpp"
 #include "io/file/stored_result.hpp"
-#include "app/case.hpp"
-#include "job/facts.hpp"
 #include "job/private_paths.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {
 
-constexpr std::int64_t kMostThreads = 4096;
+constexpr Range kThreadCounts{.low = 1, .high = 4096};
+constexpr Range kMachineWatts{.low = 0, .high = 1e9, .excludes_low = true};
 
-struct ToJson {
-  Json operator()(std::monostate /*absent*/) const { return nullptr; }
-  Json operator()(const auto& value) const { return value; }
+struct OptionAsValue {
+  Value operator()(std::monostate /*absent*/) const { return {}; }
+  template <class T>
+  Value operator()(const T& value) const {
+    return KeyType<T>::value(value);
+  }
 };
 
+Named<Value> recorded_options(const OptionList& options) {
+  const std::vector<std::string> inputs = input_paths(options);
+  Named<Value> values;
+  for (const Option& each : options) {
+    values.emplace_back(each.name, std::visit(OptionAsValue{}, recorded_value(each, inputs)));
+  }
+  return values;
+}
+
+template <int kExitCode>
+void rethrow_as(const Error& error, const OptionList& options) {
+  if (error.exit_code() != kExitCode) return;
+  throw ErrorWithCode<kExitCode>("{}", with_flags(error.what(), options));
+}
+
 }  // namespace
+
+Session& quiet_session() {
+  static Monitor silent;
+  static Communicator alone;
+  static Session session{silent, alone};
+  return session;
+}
 
 OptionList describe(RunOptions& options) {
   const OptionList list{
       option("out", options.out, output_file("DIR"), "Write the results to this folder"),
       option("overwrite", options.overwrite, "", "Replace earlier results"),
       option("threads", options.threads, "N",
-             "Threads for each rank; by default the cores that the process may use"),
+             "Threads for each rank; by default the cores that the process may use")
+          .within(kThreadCounts),
       choice("device", options.device, {"auto", "cpu", "opencl", "cuda"},
              "Where to solve. auto takes a GPU where the job gains from it"),
       option("no_report", options.no_report, "", "Leave report.html out"),
       option("watts", options.watts, quantity("W", "W"),
-             "A machine's mean power, to estimate the energy from where no sensor can be read"),
+             "A machine's mean power, to estimate the energy from where no sensor can be read")
+          .within(kMachineWatts),
   };
   return grouped("Running", list);
 }
 
+Keys describe(const RunRecord& record, const OptionList& options) {
+  const EnergyUse& energy = record.energy;
+  Keys keys =
+      when(!energy.sources.empty(),
+           {key("energy_J", energy.joules, "J", "The energy to solution"),
+            key("energy_is_estimate", energy.is_estimate, "", "Whether any of it was not measured"),
+            key("energy_sources", energy.sources, "", "The sensors that were read")}) +
+      Keys{
+          key("device", record.device, "", "Where the job was solved"),
+          key("ranks", record.ranks, "", "The processes that shared it"),
+          key("threads", record.threads, "", "The threads of each"),
+          key("notes", record.notes, "", "What the reader of the result should know"),
+          key("files", record.files, "", "The names of the files in the output folder"),
+          key("stage_seconds", record.stage_seconds, "", "The time of each stage"),
+          key("seconds", record.seconds, "", "The time of the whole job"),
+          key("command", record.command, "", "The command's name"),
+          key("version", std::string(version()), "", "The version of voxphys"),
+          key("format_version", kResultFormatVersion, "", "The version of this format"),
+          key("options", recorded_options(options), "",
+              "The value of every option. A path has only its last name"),
+          key("checksums", record.checksums, "", "The size and CRC of each file that was written")
+              .when(!record.checksums.empty()),
+      };
+  for (Key& each : keys) each.prominence = Prominence::kStored;
+  return keys;
+}
+
 int thread_count(const RunOptions& options, const Communicator& ranks) {
-  if (!options.threads) return default_thread_count(ranks.machine_size());
-  if (*options.threads < 1 || *options.threads > kMostThreads) {
-    throw InputError("--threads must lie between 1 and {}", kMostThreads);
-  }
-  return static_cast<int>(*options.threads);
+  return options.threads ? static_cast<int>(*options.threads)
+                         : default_thread_count(ranks.machine_size());
 }
 
-void add_facts(Json& json, const Facts& facts) {
-  for (const Fact& fact : facts) {
-    json[Json::json_pointer(fact.place)] = std::visit(ToJson{}, fact.value);
-  }
-}
-
-void add_provenance(Json& result, const std::string& command, const OptionList& options,
-                    double seconds) {
-  result["seconds"] = seconds;
-  result["command"] = command;
-  result["version"] = version();
-  result["format_version"] = kResultFormatVersion;
-  Json& values = result["options"] = Json::object();
-  const std::vector<std::string> inputs = input_paths(options);
-  for (const Option& each : options) {
-    values[each.name] = std::visit(ToJson{}, recorded_value(each, inputs));
+Result Job::run(Session& session) const {
+  try {
+    return function(session);
+  } catch (const Error& error) {
+    rethrow_as<2>(error, options);
+    rethrow_as<3>(error, options);
+    rethrow_as<4>(error, options);
+    throw;
   }
 }
 

@@ -1,59 +1,34 @@
-// What the front ends see of a job: its options, and its result as JSON.
+// What the front ends see of a command: its options, the keys of its result, and a way to run it.
 //
-// A job named foo has `FooOptions`, `OptionList describe(FooOptions&)`, a function
-// `FooResult foo(const FooOptions&, Session&)` and `void to_json(Json&, const FooResult&)`.
+// A command named foo has, in a public header, `FooOptions`, `FooResult` (which derives from
+// Result) and `FooResult foo(const FooOptions&, Session&)`. Its source declares the options with
+// `OptionList describe(FooOptions&)`, and the result with `Keys describe(const FooResult&)`.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include <functional>
-#include <memory>
-#include <string>
-#include <vector>
-
-#include "comm/communicator.hpp"
-#include "core/monitor.hpp"
 #include "job/option.hpp"
+#include "job/result_keys.hpp"
+#include "voxphys/result.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
-using Json = nlohmann::ordered_json;
-
-struct MemoryOutput;
-
-/// Whom a job reports to, and the ranks that it runs on.
-struct Session {
-  Monitor& monitor;
-  Communicator& ranks;
-  /// If not null, fields and the report can return there.
-  MemoryOutput* memory = nullptr;
-};
-
-enum class DeviceChoice { kAuto, kCpu, kOpenCl, kCuda };
-
-/// The options that every command has.
-struct RunOptions {
-  std::optional<std::string> out;
-  bool overwrite = false;
-  std::optional<std::int64_t> threads;
-  DeviceChoice device = DeviceChoice::kAuto;
-  bool no_report = false;
-  std::optional<double> watts = {};
-};
+/// The version of the case files that reports show and `voxphys run` reads.
+constexpr int kCaseFormatVersion = 1;
 
 OptionList describe(RunOptions& options);
+
+/// The keys that tell how a job ran. They come last in every result.
+Keys describe(const RunRecord& record, const OptionList& options);
 
 /// The thread count to run with: the user's, or this rank's share of the machine.
 int thread_count(const RunOptions& options, const Communicator& ranks);
 
-/// Adds what every result has: `command`, `version`, `format_version`, `seconds` and `options`.
-void add_provenance(Json& result, const std::string& command, const OptionList& options,
-                    double seconds);
-
 /// One run of a command, with an options struct of its own.
 struct Job {
+  /// The messages of its errors name options by their flags.
+  Result run(Session& session) const;
+
   OptionList options;
-  std::function<void(Session&, Json&)> run;
+  std::function<Result(Session&)> function;
 };
 
 struct Command {
@@ -62,19 +37,27 @@ struct Command {
   /// A whole command line.
   std::string example;
   std::function<Job()> new_job;
+  /// Every key that a result can have before those of its record, without values.
+  std::function<Keys()> declared_keys;
 };
 
-template <class Options, class Result>
-std::function<Job()> job_of(Result (*function)(const Options&, Session&)) {
-  return [function] {
+template <class Options, class CommandResult>
+Command command_of(CommandResult (*function)(const Options&, Session&), const char* name,
+                   const char* summary, const char* example) {
+  const auto new_job = [function] {
     const auto options = std::make_shared<Options>();
-    return Job{describe(*options), [function, options](Session& session, Json& result) {
-                 to_json(result, function(*options, session));
+    return Job{describe(*options), [function, options](Session& session) -> Result {
+                 return function(*options, session);
                }};
   };
+  return {name, summary, example, new_job, [] {
+            // BRIDGE
+            if constexpr (!requires(const CommandResult& result) { describe(result); })
+              return Keys{};
+            else
+              // END BRIDGE
+              return describe(CommandResult{});
+          }};
 }
 
-/// Every command, in the order of the help text.
-const std::vector<Command>& commands();
-
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -6,10 +6,6 @@ namespace voxphys {
 
 JobEnergy::JobEnergy(std::optional<double> watts, const Communicator& ranks)
     : watts_(watts), ranks_(ranks) {
-  constexpr double kMostWatts = 1e9;
-  if (watts && (*watts <= 0 || *watts > kMostWatts)) {
-    throw InputError("--watts must lie above 0 and up to {:g}, not at {}", kMostWatts, *watts);
-  }
   if (ranks.is_root()) host_.add(host_energy_sensors(sysfs_root()));
 }
 
@@ -33,14 +29,6 @@ EnergyUse JobEnergy::use() {
     use.sources.push_back(source);
   }
   return use;
-}
-
-Facts JobEnergy::facts() {
-  const EnergyUse used = use();
-  if (used.sources.empty()) return {};
-  return {{"/energy_J", used.joules},
-          {"/energy_is_estimate", used.is_estimate},
-          {"/energy_sources", used.sources}};
 }
 
 }  // namespace voxphys

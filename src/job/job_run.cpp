@@ -1,96 +1,146 @@
 #include "job/job_run.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "app/case.hpp"
 #include "job/job_energy.hpp"
-#include "job/memory_output.hpp"
 #include "job/private_paths.hpp"
+#include "job/result_json.hpp"
 
 namespace voxphys {
+namespace {
 
-void add_record(Json& json, const RunRecord& record) {
-  add_facts(json, record.facts);
-  json["device"] = record.device;
-  json["ranks"] = record.ranks;
-  json["threads"] = record.threads;
-  json["notes"] = record.notes;
-  json["files"] = record.files;
-  json["stage_seconds"] = Json::object();
-  for (const auto& [name, seconds] : record.stage_seconds) {
-    json["stage_seconds"][name] = json["stage_seconds"].value(name, 0.0) + seconds;
-  }
-  add_provenance(json, record.command, record.options, record.seconds);
-  if (!record.checksums.empty()) json["checksums"] = Json::parse(record.checksums);
+std::shared_ptr<KeptResult> checked_start(const OptionList& options, const RunOptions& run) {
+  for (const Option& each : options) each.check_range();
+  return std::make_shared<KeptResult>(KeptResult{.options = frozen(options), .run = run});
+}
+
+}  // namespace
+
+void JobResources::Relay::progress(std::string_view stage, double fraction) {
+  if (target != nullptr) target->progress(stage, fraction);
+}
+
+void JobResources::Relay::note(std::string_view message) {
+  if (target != nullptr) target->note(with_flags(message, *options));
 }
 
 JobRun::JobRun(std::string command, const OptionList& options, const RunOptions& run,
-               Session& session)
-    : session_(session),
+               Session& session, std::shared_ptr<JobResources> resources)
+    : resources_(resources ? std::move(resources) : std::make_shared<JobResources>(session.ranks)),
+      turn_(resources_->mutex_),
+      kept_(checked_start(options, run)),
       inputs_(input_paths(options)),
-      energy_(std::make_shared<JobEnergy>(run.watts, session.ranks)),
-      record_{
-          .command = std::move(command), .options = frozen(options), .ranks = session.ranks.size()},
-      writes_(run.out.has_value()),
-      reports_(!run.no_report),
-      threads_(thread_count(run, session.ranks)),
-      chooser_(run.device, session) {
-  for (const Option& each : options) each.check_range();
+      energy_(std::make_unique<JobEnergy>(run.watts, ranks())),
+      record_{.command = std::move(command), .ranks = ranks().size()},
+      keeps_(session.keeps_outputs),
+      threads_(thread_count(run, ranks())) {
   record_.threads = thread_count();
-  if (run.out && session.ranks.is_root()) folder_.emplace(*run.out, run.overwrite);
+  if (!resources_->device_) {
+    chooser_.emplace(run.device, session_.emplace(Session{monitor(), ranks()}));
+  }
+  start(session.monitor);
 }
 
-bool JobRun::gives_fields() const {
-  if (memory() == nullptr) return writes_;
-  memory()->has_fields = true;
-  return writes_ || memory()->wants_fields;
+JobRun::JobRun(const Result& result, const RunOptions& run, Monitor& monitor)
+    : resources_(result.kept->resources ? result.kept->resources
+                                        : std::make_shared<JobResources>(quiet_session().ranks)),
+      turn_(resources_->mutex_),
+      kept_(std::make_shared<KeptResult>(*result.kept)),
+      inputs_(kept_->inputs),
+      record_(result.record),
+      threads_(result.record.threads) {
+  kept_->run = run;
+  RunOptions recorded = run;
+  amend_options(describe(recorded));
+  record_.checksums.clear();
+  start(monitor);
 }
 
-bool JobRun::reports() const {
-  if (memory() == nullptr) return writes_ && reports_;
-  memory()->has_report = true;
-  return (writes_ && reports_) || memory()->wants_report;
+JobRun::~JobRun() {
+  resources_->monitor_.target = nullptr;
+}
+
+void JobRun::start(Monitor& monitor) {
+  if (writes() && ranks().is_root()) folder_.emplace(*kept_->run.out, kept_->run.overwrite);
+  resources_->monitor_.target = &monitor;
+  resources_->monitor_.options = &kept_->options;
 }
 
 Device& JobRun::open_device(const Workload& work) {
-  device_ = chooser_.open(work);
-  record_.device = describe_device(device_->info());
-  energy_->add_device(device_->info());
-  return *device_;
+  std::unique_ptr<Device>& device = resources_->device_;
+  if (!device) device = chooser_->open(work);
+  record_.device = describe_device(device->info());
+  if (energy_) energy_->add_device(device->info());
+  return *device;
+}
+
+void JobRun::record_cpu() {
+  record_.device = describe_device(list_devices(Backend::kCpu).front());
 }
 
 void JobRun::add_notes(const std::vector<std::string>& notes) {
   for (const std::string& note : notes) {
-    record_.notes.push_back(without_folders(note, inputs_.paths()));
+    record_.notes.push_back(with_flags(without_folders(note, inputs_.paths()), kept_->options));
   }
 }
 
 void JobRun::amend_options(const OptionList& options) {
   for (const Option& each : frozen(options)) {
-    const auto recorded = std::ranges::find(record_.options, each.name, &Option::name);
-    if (recorded != record_.options.end()) recorded->get = each.get;
+    const auto recorded = std::ranges::find(kept_->options, each.name, &Option::name);
+    if (recorded != kept_->options.end()) recorded->get = each.get;
   }
 }
 
 void JobRun::end_stage(const std::string& name) {
-  record_.stage_seconds.emplace_back(name, stage_timer_.lap());
+  if (energy_) {
+    Named<double>& stages = record_.stage_seconds;
+    const auto stage = std::ranges::find(stages, name, &Named<double>::value_type::first);
+    (stage != stages.end() ? *stage : stages.emplace_back(name, 0)).second += stage_timer_.lap();
+  }
   monitor().check();
 }
 
 RunRecord JobRun::record() const {
   RunRecord record = record_;
   if (folder_) record.files = folder_->names();
-  for (const Fact& fact : energy_->facts()) record.facts.push_back(fact);
-  record.seconds = timer_.seconds();
+  if (energy_) {
+    record.energy = energy_->use();
+    record.seconds = timer_.seconds();
+  }
   return record;
 }
 
-std::string JobRun::commit(const std::function<void(Json&)>& describe) {
-  Json json;
-  describe(json);
-  monitor().check();
-  folder_->commit(json);
-  return json["checksums"].dump();
+RunRecord JobRun::write_outputs() {
+  const Outputs& outputs = kept_->outputs;
+  if (writes() && outputs.fields) outputs.fields(*this);
+  if (writes() && outputs.report && !kept_->run.no_report) {
+    outputs.report(*this);
+    kept_->is_drawn = true;
+  }
+  RunRecord written = record();
+  if (folder_) {
+    monitor().check();
+    written.checksums = commit(*folder_, kept_->findings + describe(written, kept_->options));
+  }
+  return written;
+}
+
+void JobRun::complete(Result& result, Keys findings, Outputs outputs) {
+  kept_->findings = std::move(findings);
+  kept_->resources = resources_;
+  kept_->outputs = std::move(outputs);
+  // From here on, gives_fields() and reports() say what is wanted now.
+  const bool keeps = std::exchange(keeps_, false);
+  result.record = write_outputs();
+  for (const Path& input : inputs_.paths()) {
+    std::error_code ignored;
+    if (keeps) kept_->inputs.push_back(std::filesystem::absolute(input, ignored));
+  }
+  const bool has_outputs = kept_->outputs.fields || kept_->outputs.report;
+  kept_->has_lost_outputs = has_outputs ? !keeps : !result.record.files.empty();
+  if (!keeps || !has_outputs) {
+    kept_->outputs = {};
+    kept_->resources = nullptr;
+  }
+  result.kept = kept_;
 }
 
 }  // namespace voxphys

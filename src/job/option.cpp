@@ -5,10 +5,11 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <filesystem>
 
-#include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {
@@ -160,6 +161,21 @@ template Option option(const char*, std::optional<std::string>&, const Meaning&,
 template Option option(const char*, Defaulted<std::int64_t>&, const Meaning&, std::string_view);
 template Option option(const char*, Defaulted<double>&, const Meaning&, std::string_view);
 
+Option option(const char* name, Scan& member, std::string_view help) {
+  Option made = view_of<std::string>(name, member, {"SCAN", Role::kScan}, help,
+                                     [&member] { return OptionValue(member.name()); });
+  made.set_scan = [&member](const Scan& scan) { member = scan; };
+  return made;
+}
+
+Option option(const char* name, std::optional<Scan>& member, std::string_view help) {
+  Option made = view_of<std::string>(name, member, {"SCAN", Role::kScan}, help, [&member] {
+    return member ? OptionValue(member->name()) : OptionValue();
+  });
+  made.set_scan = [&member](const Scan& scan) { member = scan; };
+  return made;
+}
+
 Option choice_by_index(const char* name, const std::vector<std::string>& names,
                        std::string_view help, std::function<int()> get,
                        std::function<void(int)> set) {
@@ -195,6 +211,7 @@ OptionList frozen(OptionList options) {
   for (Option& each : options) {
     each.get = [value = each.get()] { return value; };
     each.set = nullptr;
+    each.set_scan = nullptr;
   }
   return options;
 }
@@ -219,6 +236,54 @@ void Option::assign(OptionValue value) const {
     text = *found;
   });
   set(value);
+}
+
+const Option* find_option(const OptionList& options, std::string_view name) {
+  const auto found = std::ranges::find(options, name, &Option::name);
+  return found == options.end() ? nullptr : &*found;
+}
+
+bool holds_input(const Option& option, const OptionValue& value) {
+  const auto* text = std::get_if<std::string>(&value);
+  const bool is_number =
+      text != nullptr && option.meaning.role == Role::kNumberOrInput && parse_number(*text);
+  return option.names_input() && !is_number;
+}
+
+std::vector<std::string> input_paths(const OptionList& options) {
+  std::vector<std::string> paths;
+  for (const Option& option : options) {
+    OptionValue value = option.get();
+    if (holds_input(option, value)) change_texts(value, [&](auto& path) { paths.push_back(path); });
+  }
+  return paths;
+}
+
+std::string name_of(const std::string& scan) {
+  std::error_code ignored;
+  std::filesystem::path path = std::filesystem::absolute(scan, ignored).lexically_normal();
+  if (!path.has_filename()) path = path.parent_path();
+  if (std::filesystem::is_directory(path, ignored)) return path.filename();
+  if (lower_case(path.extension().string()) == ".gz") path.replace_extension();
+  return path.stem();
+}
+
+void change_texts(OptionValue& value, const std::function<void(std::string&)>& change) {
+  if (auto* text = std::get_if<std::string>(&value)) change(*text);
+  if (auto* texts = std::get_if<std::vector<std::string>>(&value)) {
+    std::ranges::for_each(*texts, change);
+  }
+}
+
+std::string with_flags(std::string_view message, const OptionList& options) {
+  std::string text(message);
+  for (const Option& each : options) {
+    const std::string named = "`" + each.name + "`";
+    for (std::size_t at = 0; !each.positional && (at = text.find(named, at)) != text.npos;) {
+      text.replace(at, named.size(), each.flag());
+    }
+  }
+  return text;
 }
 
 }  // namespace voxphys

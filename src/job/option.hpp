@@ -13,39 +13,14 @@
 #include <variant>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/run.hpp"
+#include "voxphys/scan.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// The first alternative stands for "not given".
 using OptionValue = std::variant<std::monostate, bool, std::int64_t, double, std::string,
                                  std::vector<double>, std::vector<std::string>>;
-
-/// A member of an options struct that has a default, and knows whether a value was given instead.
-/// Assigning to it counts as giving it, even if the value equals the default.
-template <class T>
-class Defaulted {
- public:
-  Defaulted(T value) : value_(std::move(value)) {}
-
-  static Defaulted by_default(T value) {
-    Defaulted member(std::move(value));
-    member.given_ = false;
-    return member;
-  }
-
-  operator const T&() const { return value_; }
-  const T& operator*() const { return value_; }
-  bool given() const { return given_; }
-
- private:
-  T value_;
-  bool given_ = true;
-};
-
-/// Declares a default, as in `Defaulted<double> strain = by_default(0.01);`.
-template <class T>
-Defaulted<T> by_default(T value) {
-  return Defaulted<T>::by_default(std::move(value));
-}
 
 /// What a job does with an option's value.
 enum class Role {
@@ -75,9 +50,6 @@ struct Meaning {
 
 inline Meaning quantity(std::string placeholder, std::string unit) {
   return {std::move(placeholder), Role::kSetting, std::move(unit)};
-}
-inline Meaning scan_file() {
-  return {"SCAN", Role::kScan};
 }
 inline Meaning input_file(std::string placeholder = "FILE") {
   return {std::move(placeholder), Role::kInput};
@@ -122,6 +94,8 @@ struct Option {
   Range range = {};
   /// The member is a Defaulted number, so giving its default differs from leaving it out.
   bool knows_given = false;
+  /// Gives an option whose role is kScan a scan that need be no file.
+  std::function<void(const Scan&)> set_scan = {};
 
   std::string flag() const;
   bool names_input() const { return meaning.role != Role::kSetting && !names_output(); }
@@ -146,6 +120,9 @@ Option option(const char* name, std::optional<T>& member, const Meaning& meaning
 template <class T>
 Option option(const char* name, Defaulted<T>& member, const Meaning& meaning,
               std::string_view help);
+
+Option option(const char* name, Scan& member, std::string_view help);
+Option option(const char* name, std::optional<Scan>& member, std::string_view help);
 
 /// An option whose value is the one of `names` that `get` and `set` give the index of.
 Option choice_by_index(const char* name, const std::vector<std::string>& names,
@@ -180,4 +157,23 @@ OptionList frozen(OptionList options);
 
 OptionList operator+(OptionList first, const OptionList& second);
 
-}  // namespace voxphys
+/// Null if there is none of that name.
+const Option* find_option(const OptionList& options, std::string_view name);
+
+/// Whether the value is a path to read. Some options take a number too.
+bool holds_input(const Option& option, const OptionValue& value);
+
+/// The files and folders that the options say to read.
+std::vector<std::string> input_paths(const OptionList& options);
+
+/// The last part of a path, without endings such as .nii.gz or .AIM;1.
+std::string name_of(const std::string& scan);
+
+/// Calls `change` on the text, or on each text of a list.
+void change_texts(OptionValue& value, const std::function<void(std::string&)>& change);
+
+/// Layers below the commands know no flags. Their messages name a setting as `voxel_size`, which
+/// this spells as --voxel-size if the command has that option.
+std::string with_flags(std::string_view message, const OptionList& options);
+
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -3,8 +3,6 @@
 #include <cctype>
 #include <set>
 
-#include "app/case.hpp"
-
 namespace voxphys {
 namespace {
 

@@ -2,165 +2,175 @@
 
 #include <fmt/format.h>
 
-#include <array>
+#include <algorithm>
 #include <cmath>
-#include <nlohmann/json.hpp>
 
 namespace voxphys {
 namespace {
 
-using Spelling = std::pair<std::string_view, std::string_view>;
-
-/// Key endings and how they are printed. Longer endings come first.
-constexpr auto kUnits = std::to_array<Spelling>({
-    {"_kJ_per_mol_per_A", "kJ/(mol A)"},
-    {"_kJ_per_mol", "kJ/mol"},
-    {"_A", "A"},
-    {"_V", "V"},
-    {"_e", "e"},
-    {"_N_mm_per_rad", "N mm/rad"},
-    {"_N_mm", "N mm"},
-    {"_deg", "degrees"},
-    {"_N_per_mm", "N/mm"},
-    {"_MPa", "MPa"},
-    {"_Pa", "Pa"},
-    {"_ml_per_s", "mL/s"},
-    {"_m_per_s", "m/s"},
-    {"_mm", "mm"},
-    {"_m2", "m2"},
-    {"_mm2", "mm2"},
-    {"_mm3", "mm3"},
-    {"_W_per_m_K", "W/(m K)"},
-    {"_W_per_m3", "W/m3"},
-    {"_kg_per_m3", "kg/m3"},
-    {"_J_per_kg_K", "J/(kg K)"},
-    {"_W", "W"},
-    {"_min", "min"},
-    {"_GB_per_s", "GB/s"},
-    {"_GB", "GB"},
-    {"_KiB", "KiB"},
-    {"_ns", "ns"},
-    {"_dB", "dB"},
-    {"_C", "C"},
-    {"_J", "J"},
-    {"_N", "N"},
-    {"_per_s", "1/s"},
-    {"_s", "s"},
-});
-
-constexpr auto kWords = std::to_array<Spelling>({{"youngs", "Young's"},
-                                                 {"gpu", "GPU"},
-                                                 {"gflops", "Gflop/s"},
-                                                 {"cuda", "CUDA"},
-                                                 {"opencl", "OpenCL"},
-                                                 {"psnr", "PSNR"},
-                                                 {"sed", "SED"},
-                                                 {"wss", "WSS"},
-                                                 {"tawss", "TAWSS"},
-                                                 {"osi", "OSI"},
-                                                 {"mflups", "MFLUPS"},
-                                                 {"reynolds", "Reynolds"},
-                                                 {"sd", "SD"},
-                                                 {"mises", "Mises"}});
-
-constexpr auto kBookkeeping = std::to_array<std::string_view>(
-    {"command", "version", "format_version", "options", "history", "curve", "stage_seconds",
-     "seconds", "device", "ranks", "threads", "precision", "notes", "files", "energy_J",
-     "energy_is_estimate", "energy_sources", "checksums"});
+/// Five digits of the largest entry of a vector or matrix say nothing of one that is smaller than
+/// this share of it, and single precision leaves about a tenth of that.
+constexpr double kRoundOffShare = 1e-6;
+constexpr int kDigits = 5;
 
 std::string number_text(double number, int digits) {
+  if (std::isnan(number)) return "unknown";
   const double size = std::abs(number);
   const bool is_long = size >= std::pow(10, digits) - 0.5 && size < 1e9;
   return is_long ? fmt::format("{:.0f}", number) : fmt::format("{:.{}g}", number, digits);
 }
 
-std::vector<std::vector<std::string>> cells_of_objects(const Json& objects) {
-  Json keys = Json::object();
-  for (const Json& object : objects) keys.update(object);
-  std::vector<std::vector<std::string>> cells(objects.size() + 1);
-  for (const auto& [key, unused] : keys.items()) {
-    const auto [label, unit] = caption_of(key);
-    cells[0].push_back(unit.empty() ? label : fmt::format("{} ({})", label, unit));
-    for (std::size_t i = 0; i < objects.size(); ++i) {
-      cells[i + 1].push_back(objects[i].contains(key) ? value_text(objects[i][key]) : "");
+double largest_entry(const Value& value) {
+  double largest = value.kind == Value::Kind::kNumber ? std::abs(value.number) : 0;
+  for (const Value& item : value.items) largest = std::max(largest, largest_entry(item));
+  return largest;
+}
+
+double round_off_of(const Key& key) {
+  return key.round_off > 0 ? key.round_off : kRoundOffShare * largest_entry(key.value);
+}
+
+std::string text_of_value(const Value& value, double round_off, int digits) {
+  std::vector<std::string> parts;
+  switch (value.kind) {
+    case Value::Kind::kNull:
+      return "unknown";
+    case Value::Kind::kFlag:
+      return value.integer != 0 ? "yes" : "no";
+    case Value::Kind::kInteger:
+      return std::to_string(value.integer);
+    case Value::Kind::kNumber:
+      return std::abs(value.number) <= round_off && std::isfinite(value.number)
+                 ? "0"
+                 : number_text(value.number, digits);
+    case Value::Kind::kText:
+      return value.text;
+    case Value::Kind::kList:
+      for (const Value& item : value.items) parts.push_back(text_of_value(item, round_off, digits));
+      break;
+    case Value::Kind::kRecord:
+      for (Key member : value.members) {
+        member.round_off = std::max(member.round_off, round_off);
+        parts.push_back(member.label() + " " + quantity_text(member));
+      }
+      break;
+  }
+  const bool holds_lists = (!value.items.empty() && value.items.front().is_nested()) ||
+                           (!value.members.empty() && value.members.front().value.is_nested());
+  return fmt::format("{}", fmt::join(parts, holds_lists ? "; " : ", "));
+}
+
+Cells cells_of_records(const std::vector<Value>& records, Prominence least) {
+  Cells cells(records.size() + 1);
+  std::vector<std::string_view> names;
+  for (const Value& record : records) {
+    for (const Key& member : record.members) {
+      if (member.prominence > least || std::ranges::count(names, member.name) > 0) continue;
+      names.push_back(member.name);
+      cells[0].push_back(heading_text(member));
+    }
+  }
+  for (std::size_t row = 0; row < records.size(); ++row) {
+    for (const std::string_view name : names) {
+      const Key* member = find_key(records[row].members, name);
+      cells[row + 1].push_back(member != nullptr ? value_text(*member) : "");
     }
   }
   return cells;
+}
+
+/// A table with more heads than rows is turned on its side.
+Cells narrowed(const Cells& cells) {
+  constexpr std::size_t kColumnsThatFit = 5;
+  if (cells.front().size() <= std::max(kColumnsThatFit, cells.size())) return cells;
+  Cells turned(cells.front().size());
+  for (const auto& row : cells) {
+    for (std::size_t i = 0; i < row.size(); ++i) turned[i].push_back(row[i]);
+  }
+  return turned;
 }
 
 }  // namespace
 
-Caption caption_of(std::string_view key) {
-  Caption caption;
-  for (const auto& [ending, unit] : kUnits) {
-    if (!key.ends_with(ending)) continue;
-    key.remove_suffix(ending.size());
-    caption.unit = unit;
-    break;
-  }
-  for (std::size_t start = 0, end = 0; start < key.size(); start = end + 1) {
-    end = std::min(key.find('_', start), key.size());
-    const std::string_view word = key.substr(start, end - start);
-    const auto* special = std::ranges::find(kWords, word, &Spelling::first);
-    caption.label += start == 0 ? "" : " ";
-    caption.label += special == kWords.end() ? word : special->second;
-  }
-  // Names of axes and components keep their case.
-  if (key.size() > 2) caption.label[0] = static_cast<char>(std::toupper(caption.label[0]));
-  return caption;
+std::string value_text(const Key& key, int digits) {
+  return text_of_value(key.value, round_off_of(key), digits);
 }
 
-std::string value_text(const Json& value, int digits) {
-  if (value.is_null()) return "unknown";
-  if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
-  if (value.is_string()) return value.get<std::string>();
-  if (value.is_number_float()) return number_text(value.get<double>(), digits);
-  if (value.is_number()) return value.dump();
-  std::vector<std::string> items;
-  for (const auto& [key, item] : value.items()) {
-    items.push_back(value.is_object() ? caption_of(key).label + " " + quantity_text(key, item)
-                                      : value_text(item, digits));
-  }
-  const bool is_nested = !value.empty() && value.front().is_structured();
-  return fmt::format("{}", fmt::join(items, is_nested ? "; " : ", "));
+std::string quantity_text(const Key& key) {
+  const bool has_unit = !key.unit.empty() && key.value.kind != Value::Kind::kNull;
+  return value_text(key) + (has_unit ? " " + key.unit : "");
 }
 
-std::string quantity_text(std::string_view key, const Json& value) {
-  const std::string unit = caption_of(key).unit;
-  return value_text(value) + (unit.empty() || value.is_null() ? "" : " " + unit);
+std::string heading_text(const Key& key) {
+  return key.unit.empty() ? key.label() : fmt::format("{} ({})", key.label(), key.unit);
 }
 
-std::string energy_text(const Json& result) {
-  if (!result.contains("energy_J")) return {};
-  return fmt::format("Energy to solution: {} J, {} {}.", value_text(result["energy_J"], 3),
-                     result["energy_is_estimate"].get<bool>() ? "estimated from" : "measured by",
-                     value_text(result["energy_sources"]));
+bool has_content(const Key& key) {
+  const Value& value = key.value;
+  if (!key.present || value.kind == Value::Kind::kNull) return false;
+  return !value.is_nested() || !value.items.empty() || !value.members.empty();
 }
 
-bool is_bookkeeping(std::string_view key) {
-  return std::ranges::find(kBookkeeping, key) != kBookkeeping.end();
-}
-
-std::vector<std::vector<std::string>> table_cells(const Json& value) {
-  if (!value.is_structured() || value.empty()) return {};
-  if (value.is_array() && !value.front().is_structured()) return {};
-  if (value.is_array() && value.front().is_object()) return cells_of_objects(value);
-  const bool is_short = value.size() <= 2 && std::ranges::all_of(value, &Json::is_number);
-  if (value.is_object() && (is_short || value.begin().key().size() == 1)) return {};
-  std::vector<std::vector<std::string>> cells(1);
-  for (const auto& [key, item] : value.items()) {
-    if (value.is_object()) {
-      cells.push_back({caption_of(key).label, quantity_text(key, item)});
-      continue;
+Cells table_cells(const Key& key, Prominence least) {
+  const Value& value = key.value;
+  if (!has_content(key) || !value.is_nested()) return {};
+  Cells cells(1);
+  if (value.kind == Value::Kind::kRecord) {
+    const auto is_number = [](const Key& member) { return member.value.is_numeric(); };
+    const bool is_short =
+        value.members.size() <= 2 && std::ranges::all_of(value.members, is_number);
+    const bool is_by_axis = value.members.front().name.size() == 1;
+    if (is_short || is_by_axis) return {};
+    for (Key member : value.members) {
+      if (member.prominence > least) continue;
+      member.round_off = std::max(member.round_off, key.round_off);
+      cells.push_back({member.label(), quantity_text(member)});
     }
+    return cells;
+  }
+  if (!value.items.front().is_nested()) return {};
+  if (value.items.front().kind == Value::Kind::kRecord) return cells_of_records(value.items, least);
+  const double round_off = round_off_of(key);
+  for (const Value& item : value.items) {
     auto& row = cells.emplace_back();
-    for (const Json& entry : item) row.push_back(value_text(entry));
+    for (const Value& entry : item.items) row.push_back(text_of_value(entry, round_off, kDigits));
   }
   return cells;
 }
 
-std::string json_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string aligned(const Cells& cells, std::string_view indent) {
+  // A row's last cell does not widen its column, so that a message can run on.
+  std::vector<std::size_t> widths;
+  for (const auto& row : cells) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  std::string text;
+  for (const auto& row : cells) {
+    std::string line(indent);
+    for (std::size_t i = 0; i < row.size(); ++i) line += fmt::format("{:<{}}  ", row[i], widths[i]);
+    if (!row.empty()) text += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
+  }
+  return text;
+}
+
+std::string findings_text(const Keys& keys) {
+  std::vector<std::string> paragraphs;
+  for (const Prominence level : {Prominence::kFirst, Prominence::kFinding, Prominence::kModel}) {
+    Cells lines;
+    std::vector<std::string> tables;
+    for (const Key& each : keys) {
+      if (each.prominence != level || !has_content(each)) continue;
+      if (const Cells cells = table_cells(each, Prominence::kModel); !cells.empty()) {
+        tables.push_back(heading_text(each) + "\n" + aligned(narrowed(cells), "  "));
+      } else {
+        lines.push_back({fmt::format("{:<22}", each.label()), quantity_text(each)});
+      }
+    }
+    if (!lines.empty()) paragraphs.push_back(aligned(lines, ""));
+    paragraphs.insert(paragraphs.end(), tables.begin(), tables.end());
+  }
+  return fmt::format("{}", fmt::join(paragraphs, "\n"));
 }
 
 }  // namespace voxphys

@@ -1,35 +1,33 @@
 // A result's keys and values as people read them, in a terminal or in a report.
 #pragma once
 
-#include "job/job.hpp"
+#include "job/result_keys.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
-struct Caption {
-  std::string label;
-  std::string unit;
-};
+using Cells = std::vector<std::vector<std::string>>;
 
-/// "failure_load_N" gives "Failure load" and "N".
-Caption caption_of(std::string_view key);
+/// Numbers get so many significant digits, lists get commas, and round-off is 0.
+std::string value_text(const Key& key, int digits = 5);
 
-/// Numbers get so many significant digits, and lists commas.
-std::string value_text(const Json& value, int digits = 5);
+/// The value with its unit.
+std::string quantity_text(const Key& key);
 
-/// The value with the key's unit.
-std::string quantity_text(std::string_view key, const Json& value);
+/// The label with the unit in brackets.
+std::string heading_text(const Key& key);
 
-/// A sentence on the energy that the job used, or nothing if the result does not have it.
-std::string energy_text(const Json& result);
+/// Whether the key is present and has something to show.
+bool has_content(const Key& key);
 
-/// Whether a key tells how the job ran, and not what it found.
-bool is_bookkeeping(std::string_view key);
+/// The cells of a list of records, of a matrix or of a record, with the members that are at least
+/// as prominent as `least`. The first row holds the heads, and is empty unless it is a list of
+/// records. There are no rows at all for a value that fits on a line.
+Cells table_cells(const Key& key, Prominence least);
 
-/// The cells of a list of objects, of a matrix or of an object. The first row holds the heads, and
-/// is empty unless it is a list of objects. No rows at all for a value that fits on a line.
-std::vector<std::vector<std::string>> table_cells(const Json& value);
+/// The rows with their columns aligned.
+std::string aligned(const Cells& cells, std::string_view indent);
 
-/// Indented, with a line end. Bytes that are no UTF-8 are replaced.
-std::string json_text(const Json& json);
+/// The numbers that matter most, then the other findings, the tables, and the model.
+std::string findings_text(const Keys& keys);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

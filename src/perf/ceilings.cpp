@@ -17,9 +17,7 @@ namespace {
 
 #include "perf/ceiling_counts.h"
 
-constexpr double kKibi = 1024;
 constexpr double kMebi = kKibi * kKibi;
-constexpr double kGiga = 1e9;
 
 std::string processor_name() {
   std::ifstream file("/proc/cpuinfo");

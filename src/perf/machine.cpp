@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/error.hpp"
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {
-
-constexpr double kGiga = 1e9;
-constexpr double kKibi = 1024;
 
 using M = Machine;
 constexpr auto kKeys = std::to_array<MachineKey>({

@@ -11,6 +11,9 @@
 
 namespace voxphys {
 
+constexpr double kGiga = 1e9;
+constexpr double kKibi = 1024;
+
 /// One level of the memory, for all cores together.
 struct MemoryLevel {
   /// "L1", "L2", "L3" or "memory".

@@ -1,9 +1,9 @@
 // A kernel's time on a machine, from counts of its instructions and of the data that it moves.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "perf/machine.hpp"
 #include "perf/sparse_pattern.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

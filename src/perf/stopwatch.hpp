@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "core/monitor.hpp"
 #include "device/device.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -9,7 +9,7 @@
 namespace voxphys {
 namespace {
 
-constexpr int kHeight = 860;
+constexpr int kMeshViewHeight = 860;
 /// Samples along each side of a pixel.
 constexpr int kSamples = 2;
 constexpr Rgb kPlain{226, 200, 190};
@@ -25,14 +25,14 @@ Camera fitted_camera(const Surface& surface, Camera camera) {
   }
   const Bounds bounds(seen);
   camera.scale = 1 / std::max({bounds.size()[0] / (kFigureWidth - 2 * kMargin),
-                               bounds.size()[1] / (kHeight - 2 * kMargin), 1e-300});
+                               bounds.size()[1] / (kMeshViewHeight - 2 * kMargin), 1e-300});
   const Vector3 centre = 0.5 * camera.scale * (bounds.low + bounds.high);
-  camera.origin = {kFigureWidth / 2.0 - centre[0], kHeight / 2.0 + centre[1]};
+  camera.origin = {kFigureWidth / 2.0 - centre[0], kMeshViewHeight / 2.0 + centre[1]};
   return camera;
 }
 
 Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
-  Camera camera({1, 1, 1}, up, 0, kHeight);
+  Camera camera({1, 1, 1}, up, 0, kMeshViewHeight);
   if (from_behind) {
     camera.right = -1 * camera.right;
     camera.toward = -1 * camera.toward;
@@ -42,7 +42,7 @@ Camera fitted_camera(const Surface& surface, int up, bool from_behind) {
 
 Camera choose_camera(const Surface& surface, const MeshView& view) {
   if (view.along) {
-    Camera camera({1, 1, 1}, 2, 0, kHeight);
+    Camera camera({1, 1, 1}, 2, 0, kMeshViewHeight);
     camera.right = camera.upward = {};
     camera.right[*view.along == 0 ? 1 : 0] = 1;
     camera.upward[*view.along == 2 ? 1 : 2] = 1;
@@ -111,7 +111,7 @@ class Canvas {
 
   /// The mean of each pixel's samples, at the top of the picture.
   void develop(Picture& picture) {
-    for (int y = 0; y < kHeight; ++y) {
+    for (int y = 0; y < kMeshViewHeight; ++y) {
       for (int x = 0; x < kFigureWidth; ++x) {
         for (int channel = 0; channel < 3; ++channel) {
           int sum = 0;
@@ -151,7 +151,7 @@ class Canvas {
   }
 
   Camera camera_;
-  Picture samples_{kSamples * kFigureWidth, kSamples* kHeight};
+  Picture samples_{kSamples * kFigureWidth, kSamples* kMeshViewHeight};
   std::vector<double> nearness_ = std::vector<double>(samples_.pixels.size(), kFarAway);
 };
 
@@ -208,11 +208,11 @@ void draw_marker(Picture& picture, const Camera& camera, const MeshView::Marker&
 /// A bar of a round length in the lower right corner, and the axes in the lower left.
 void draw_bearings(Picture& picture, const Camera& camera, const std::string& unit) {
   const double bar = round_step(90 / camera.scale);
-  const Spot end{kFigureWidth - 30, kHeight - 14};
+  const Spot end{kFigureWidth - 30, kMeshViewHeight - 14};
   draw_line(picture, {end.x - bar * camera.scale, end.y}, end, 4, kInk);
   draw_text(picture, {end.x, end.y - 24},
             fmt::format("{:g}{}{}", bar, unit.empty() ? "" : " ", unit), {.anchor = 1});
-  const Spot origin{95, kHeight - 90};
+  const Spot origin{95, kMeshViewHeight - 90};
   for (int axis = 0; axis < 3; ++axis) {
     if (std::abs(camera.toward[axis]) == 1) continue;
     const auto at = [&](double pixels) {
@@ -227,7 +227,7 @@ void draw_bearings(Picture& picture, const Camera& camera, const std::string& un
 
 Picture draw_mesh(const Surface& surface, const MeshView& view) {
   const bool has_bar = !view.values.empty() || !view.lines.empty();
-  Picture picture{kFigureWidth, kHeight + (has_bar ? kColourBarHeight : 0)};
+  Picture picture{kFigureWidth, kMeshViewHeight + (has_bar ? kColourBarHeight : 0)};
   if (surface.triangles.empty()) return picture;
   const Camera camera = choose_camera(surface, view);
   Canvas canvas(camera);

@@ -1,8 +1,8 @@
 // A shaded picture of a surface of triangles, with lines inside it and labelled points.
 #pragma once
 
-#include "surface/surface.hpp"
 #include "report/colour_scale.hpp"
+#include "surface/surface.hpp"
 
 namespace voxphys {
 

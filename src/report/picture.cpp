@@ -2,8 +2,8 @@
 
 #include <png.h>
 
-#include "core/array.hpp"
-#include "core/error.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -9,14 +9,14 @@
 namespace voxphys {
 namespace {
 
-constexpr int kHeight = 900;
+constexpr int kRadialHeight = 900;
 constexpr int kRings = 240;
 constexpr int kMeridians = 2 * kRings;
 
 /// Paints points, keeping the nearest in each pixel.
-class Canvas {
+class RadialCanvas {
  public:
-  Canvas(Picture& picture, const Camera& camera, const Vector3& centre)
+  RadialCanvas(Picture& picture, const Camera& camera, const Vector3& centre)
       : picture_(picture),
         camera_(camera),
         centre_(centre),
@@ -73,9 +73,9 @@ Picture draw_radial(const std::function<double(const Vector3&)>& value_along,
   }
   for (double& each : reach) each = std::max(each, 0.4 * largest);
   const ColourScale scale = scale_up_to(name, largest);
-  const Camera camera(2 * reach, 2, 0, kHeight);
-  Picture picture{kFigureWidth, kHeight + kColourBarHeight};
-  Canvas canvas(picture, camera, reach);
+  const Camera camera(2 * reach, 2, 0, kRadialHeight);
+  Picture picture{kFigureWidth, kRadialHeight + kColourBarHeight};
+  RadialCanvas canvas(picture, camera, reach);
   const Vector3 light = normalised(2 * camera.toward + camera.upward - 0.5 * camera.right);
   for (int i = 0; i < kRings * kMeridians; ++i) {
     const int next = i - i % kMeridians + (i + 1) % kMeridians;

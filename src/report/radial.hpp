@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "image/volume.hpp"
 #include "report/picture.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -2,10 +2,10 @@
 // decided in whole numbers, so a line through an edge or a corner meets the surface exactly once.
 #include "surface/voxelise.hpp"
 
-#include "core/error.hpp"
 #include "core/memory.hpp"
 #include "core/sort.hpp"
 #include "core/union_find.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/array.hpp"
-#include "core/error.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "core/error.hpp"
 #include "core/text.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,10 +1,10 @@
 // The dense product, the product in compressed rows and the stencil, against plain loops. The
 // values are eighths, so every order of summing must give the same bits.
 #include "core/threads.hpp"
-#include "instruction_sets.hpp"
-#include "engine/sparse/csr.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
+#include "engine/sparse/csr.hpp"
+#include "instruction_sets.hpp"
 
 namespace voxphys {
 namespace {

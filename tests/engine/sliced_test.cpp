@@ -2,8 +2,8 @@
 #include <cmath>
 #include <random>
 
-#include "kernel_fixture.hpp"
 #include "engine/sparse/sliced_operator.hpp"
+#include "kernel_fixture.hpp"
 
 namespace voxphys {
 namespace {

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <numeric>
 
+#include "bone/commands/bone_presets.hpp"
+#include "bone/commands/bone_report.hpp"
 #include "bone/model/end_caps.hpp"
 #include "bone/model/partial_ends.hpp"
 #include "engine/grid/transport.hpp"
-#include "bone/commands/bone_presets.hpp"
-#include "bone/commands/bone_report.hpp"
 
 namespace voxphys {
 namespace {
@@ -144,8 +144,8 @@ BoneResult bone(const BoneOptions& options, Session& session) {
 }
 
 Command bone_command() {
-  return {"bone", "Find a bone's stiffness, strength and strain from its scan",
-          "voxphys bone radius.aim --modulus 6829 --out results", job_of(bone)};
+  return command_of(bone, "bone", "Find a bone's stiffness, strength and strain from its scan",
+                    "voxphys bone radius.aim --modulus 6829 --out results");
 }
 
 }  // namespace voxphys

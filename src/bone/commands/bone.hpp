@@ -1,10 +1,10 @@
 // voxphys bone: a linear mechanical test of a scan.
 #pragma once
 
-#include "bone/elastic/label_results.hpp"
 #include "bone/commands/bone_fields.hpp"
 #include "bone/commands/bone_loading.hpp"
 #include "bone/commands/bone_solver.hpp"
+#include "bone/elastic/label_results.hpp"
 
 namespace voxphys {
 
@@ -33,7 +33,7 @@ struct Response {
   std::optional<double> pistoia_load = {};
 };
 
-struct BoneResult {
+struct BoneResult : Result {
   Test test = Test::kAxial;
   int axis = 2;
   Specimen specimen;
@@ -53,7 +53,6 @@ struct BoneResult {
   /// The estimated error after each iteration.
   std::vector<double> history;
   Precision precision = Precision::kSingle;
-  RunRecord record;
 };
 
 OptionList describe(BoneOptions& options);

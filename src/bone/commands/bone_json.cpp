@@ -80,7 +80,6 @@ void to_json(Json& json, const BoneResult& result) {
   json["estimated_error"] = result.history.back();
   json["history"] = result.history;
   json["precision"] = result.precision == Precision::kSingle ? "mixed" : "double";
-  add_record(json, result.record);
 }
 
 }  // namespace voxphys

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "bone/model/given_load.hpp"
 #include "bone/commands/bone_presets.hpp"
 #include "bone/commands/bone_surroundings.hpp"
+#include "bone/model/given_load.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,9 +1,9 @@
 // From the options on a mechanical test to a specimen and its load case.
 #pragma once
 
-#include "bone/model/mechanical_test.hpp"
 #include "bone/commands/bone_ends.hpp"
 #include "bone/commands/bone_supports.hpp"
+#include "bone/model/mechanical_test.hpp"
 
 namespace voxphys {
 

@@ -4,12 +4,12 @@
 
 #include <cmath>
 
+#include "bone/io/material_table.hpp"
 #include "image/label_sets.hpp"
 #include "image/select.hpp"
 #include "image/slabs.hpp"
 #include "image/statistics.hpp"
 #include "image/threshold.hpp"
-#include "bone/io/material_table.hpp"
 #include "scan/commands/scan_overlay.hpp"
 
 namespace voxphys {
@@ -35,7 +35,8 @@ std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanO
       return seen.nonzero == 0;
     });
     if (seen.nonzero == 0) {
-      refuse(*options.regions, "covers no voxel of the scan. Regions are aligned by position");
+      refuse(options.regions->name(),
+             "covers no voxel of the scan. Regions are aligned by position");
     }
   }
   return scan;

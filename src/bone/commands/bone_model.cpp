@@ -4,12 +4,12 @@
 
 #include <cmath>
 
-#include "bone/model/end_caps.hpp"
-#include "engine/grid/transport.hpp"
-#include "image/label_sets.hpp"
 #include "bone/commands/bone_materials.hpp"
 #include "bone/commands/bone_n88model.hpp"
 #include "bone/commands/bone_presets.hpp"
+#include "bone/model/end_caps.hpp"
+#include "engine/grid/transport.hpp"
+#include "image/label_sets.hpp"
 
 namespace voxphys {
 namespace {
@@ -90,7 +90,7 @@ OptionList describe(ModelOptions& options) {
       } +
       describe(options.law) +
       OptionList{
-          option("regions", options.regions, scan_file(),
+          option("regions", options.regions,
                  "Labels, aligned by position, for results by label, supports, loads and caps"),
           option("exclude_labels", options.exclude_labels, "L,...",
                  "Leave these labels out of the failure criterion"),
@@ -99,7 +99,7 @@ OptionList describe(ModelOptions& options) {
 }
 
 ScanModel read_model(const ModelOptions& options, JobRun& run) {
-  if (is_n88model(options.scan.scan)) return read_n88model(options, run);
+  if (is_n88model(options.scan.scan.name())) return read_n88model(options, run);
   check_material(options);
   ScanModel found{.preset = options.preset, .preparation = options.scan};
   const ModelOptions resolved = with_preset(options, run.facts());

@@ -1,10 +1,10 @@
 // From a scan and the options on its material to a model.
 #pragma once
 
+#include "bone/commands/bone_law.hpp"
 #include "bone/model/conditions.hpp"
 #include "bone/model/soft_fill.hpp"
-#include "bone/commands/bone_law.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
@@ -25,7 +25,7 @@ struct ModelOptions {
   std::optional<std::string> materials;
   LawOptions law;
   std::optional<std::string> preset;
-  std::optional<std::string> regions;
+  std::optional<Scan> regions;
   std::vector<double> exclude_labels;
 };
 

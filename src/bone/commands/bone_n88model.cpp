@@ -16,7 +16,7 @@ void refuse_options(ModelOptions options) {
   const OptionList defaults = describe(none);
   for (std::size_t i = 0; i < given.size(); ++i) {
     if (given[i].positional || given[i].get() == defaults[i].get()) continue;
-    refuse(options.scan.scan,
+    refuse(options.scan.scan.name(),
            "{} does not apply to an n88model, which has its own mesh and materials. "
            "voxphys convert makes a scan of it",
            given[i].flag());
@@ -41,7 +41,7 @@ bool is_n88model(const std::string& path) {
 }
 
 ScanModel read_n88model(const ModelOptions& options, JobRun& run) {
-  const Hdf5File file(options.scan.scan);
+  const Hdf5File file(options.scan.scan.name());
   N88Mesh mesh = read_n88_mesh(file);
   refuse_options(options);
   ScanModel found;

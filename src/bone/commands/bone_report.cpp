@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/grid/transport.hpp"
 #include "bone/commands/bone_sketch.hpp"
+#include "engine/grid/transport.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "job/result_text.hpp"
 #include "report/slices.hpp"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bone/elastic/analysis.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 

@@ -1,8 +1,8 @@
 // The texts of the user's own supports and loads, such as "z=0 x=10:20 ux=0 uy=0 uz=-10um".
 #pragma once
 
-#include "bone/elastic/supports.hpp"
 #include "bone/commands/bone_model.hpp"
+#include "bone/elastic/supports.hpp"
 
 namespace voxphys {
 

@@ -1,8 +1,8 @@
 // What the choice of a specimen needs to know of the scan that its model was made from.
 #pragma once
 
-#include "bone/model/specimen.hpp"
 #include "bone/commands/bone_model.hpp"
+#include "bone/model/specimen.hpp"
 
 namespace voxphys {
 

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "bone/commands/bone_solver.hpp"
 #include "bone/model/given_load.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
-#include "bone/commands/bone_solver.hpp"
 #include "scan/commands/scan_summary.hpp"
 
 namespace voxphys {
@@ -65,13 +65,12 @@ void to_json(Json& json, const ExportResult& result) {
   json["materials"] = result.counts.materials;
   json["pins"] = result.counts.pins;
   json["dropped_voxels"] = result.dropped_voxels;
-  add_record(json, result.record);
 }
 
 Command export_command() {
-  return {"export", "Write a bone model and its test as a deck for Abaqus or CalculiX",
-          "voxphys export biopsy.aim biopsy.inp --modulus 6829 --test uniaxial",
-          job_of(export_deck)};
+  return command_of(export_deck, "export",
+                    "Write a bone model and its test as a deck for Abaqus or CalculiX",
+                    "voxphys export biopsy.aim biopsy.inp --modulus 6829 --test uniaxial");
 }
 
 }  // namespace voxphys

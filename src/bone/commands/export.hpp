@@ -1,8 +1,8 @@
 // voxphys export: the model and test of `bone` as an Abaqus deck.
 #pragma once
 
-#include "bone/io/abaqus_deck.hpp"
 #include "bone/commands/bone_loading.hpp"
+#include "bone/io/abaqus_deck.hpp"
 
 namespace voxphys {
 
@@ -13,12 +13,11 @@ struct ExportOptions {
   RunOptions run;
 };
 
-struct ExportResult {
+struct ExportResult : Result {
   Test test = Test::kAxial;
   /// Only the first rank has them.
   DeckCounts counts;
   std::int64_t dropped_voxels = 0;
-  RunRecord record;
 };
 
 OptionList describe(ExportOptions& options);

@@ -2,10 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bone/model/filled_box.hpp"
-#include "bone/model/outline.hpp"
 #include "bone/commands/bone_loading.hpp"
 #include "bone/commands/bone_surroundings.hpp"
+#include "bone/model/filled_box.hpp"
+#include "bone/model/outline.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "report/radial.hpp"
 
@@ -95,13 +96,12 @@ void to_json(Json& json, const HomogenizeResult& result) {
   json["size_mm"] = result.size;
   json["iterations"] = result.matrix.iterations;
   json["estimated_error"] = result.matrix.estimated_error;
-  add_record(json, result.record);
 }
 
 Command homogenize_command() {
-  return {"homogenize", "Find the 6 x 6 stiffness matrix of a box of bone",
-          "voxphys homogenize cube.aim --modulus 6829 --out results",
-          job_of<HomogenizeOptions>(homogenize)};
+  return command_of<HomogenizeOptions>(homogenize, "homogenize",
+                                       "Find the 6 x 6 stiffness matrix of a box of bone",
+                                       "voxphys homogenize cube.aim --modulus 6829 --out results");
 }
 
 }  // namespace voxphys

@@ -1,9 +1,9 @@
 // voxphys homogenize: the stiffness matrix of a box of bone.
 #pragma once
 
-#include "bone/elastic/homogenization.hpp"
 #include "bone/commands/bone_model.hpp"
 #include "bone/commands/bone_solver.hpp"
+#include "bone/elastic/homogenization.hpp"
 
 namespace voxphys {
 
@@ -16,7 +16,7 @@ struct HomogenizeOptions {
   RunOptions run;
 };
 
-struct HomogenizeResult {
+struct HomogenizeResult : Result {
   bool periodic = false;
   Homogenization matrix;
   Orthotropy orthotropy{};
@@ -25,7 +25,6 @@ struct HomogenizeResult {
   /// In mm: the sides of the box that was homogenised.
   Vector3 size{};
   double volume_fraction = 0;
-  RunRecord record;
 };
 
 OptionList describe(HomogenizeOptions& options);

@@ -4,8 +4,9 @@
 #include <numbers>
 #include <set>
 
-#include "bone/elastic/load_history.hpp"
 #include "bone/commands/bone_report.hpp"
+#include "bone/elastic/load_history.hpp"
+#include "job/facts.hpp"
 #include "job/field_files.hpp"
 #include "job/job_report.hpp"
 #include "report/views.hpp"
@@ -13,13 +14,13 @@
 namespace voxphys {
 namespace {
 
-struct Offer {
+struct CaseOffer {
   const char* name;
   Test test;
   double direction;
 };
 
-constexpr std::array<Offer, 6> kOffers{{
+constexpr std::array<CaseOffer, 6> kCaseOffers{{
     {"axial", Test::kAxial, 0},
     {"shear-x", Test::kShear, 0},
     {"shear-y", Test::kShear, std::numbers::pi / 2},
@@ -98,7 +99,7 @@ void report(const LoadHistoryResult& result, const Analysis& analysis, const Arr
 OptionList describe(LoadHistoryOptions& options) {
   Option cases =
       option("cases", options.cases, "", "The load cases. x and y are those of --axis z");
-  for (const Offer& offer : kOffers) cases.choices.emplace_back(offer.name);
+  for (const CaseOffer& offer : kCaseOffers) cases.choices.emplace_back(offer.name);
   Option format = option("field_format", options.field_format, "", "The format of the SED map");
   format.choices = field_formats();
   return describe(options.model) +
@@ -127,7 +128,7 @@ LoadHistoryResult load_history(const LoadHistoryOptions& options, Session& sessi
   const Array<std::uint8_t> excluded = excluded_cells(scan, *analysis);
   std::vector<Array<float>> densities;
   for (const std::string& name : options.cases) {
-    const Offer& offer = *std::ranges::find(kOffers, name, &Offer::name);
+    const CaseOffer& offer = *std::ranges::find(kCaseOffers, name, &CaseOffer::name);
     const MechanicalTest test =
         mechanical_test(scan.model, {offer.test, loading.axis, offer.direction});
     const double load = analysis->solve(test.load, accuracy).energy / test.travel;
@@ -162,12 +163,12 @@ void to_json(Json& json, const LoadHistoryResult& result) {
   json["sd_sed_MPa"] = result.density_deviation;
   json["elements"] = result.specimen.voxels;
   json["dropped_voxels"] = result.specimen.dropped_voxels;
-  add_record(json, result.record);
 }
 
 Command load_history_command() {
-  return {"load-history", "Estimate the everyday loads that a bone has adapted to",
-          "voxphys load-history tibia.aim --modulus 8748", job_of(load_history)};
+  return command_of(load_history, "load-history",
+                    "Estimate the everyday loads that a bone has adapted to",
+                    "voxphys load-history tibia.aim --modulus 8748");
 }
 
 }  // namespace voxphys

@@ -17,7 +17,7 @@ struct LoadHistoryOptions {
   RunOptions run;
 };
 
-struct LoadHistoryResult {
+struct LoadHistoryResult : Result {
   struct Case {
     std::string name;
     bool is_moment;
@@ -30,7 +30,6 @@ struct LoadHistoryResult {
   double mean_density = 0;
   double density_deviation = 0;
   Specimen specimen;
-  RunRecord record;
 };
 
 OptionList describe(LoadHistoryOptions& options);

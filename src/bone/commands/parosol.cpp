@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bone/model/given_load.hpp"
-#include "bone/io/parosol.hpp"
-#include "bone/io/parosol_unit.hpp"
 #include "bone/commands/bone_solver.hpp"
 #include "bone/commands/parosol_output.hpp"
+#include "bone/io/parosol.hpp"
+#include "bone/io/parosol_unit.hpp"
+#include "bone/model/given_load.hpp"
 #include "scan/commands/scan.hpp"
 
 namespace voxphys {
@@ -134,7 +134,7 @@ ParosolResult parosol(const ParosolOptions& options, Session& session) {
   std::optional<Hdf5Update> file;
   if (run.ranks().is_root()) file.emplace(options.file);
 
-  ParosolResult result{dialect_of(options)};
+  ParosolResult result{.dialect = dialect_of(options)};
   const auto unit_of = [&](const Array<float>& image) { return image_unit(options, image, run); };
   ParosolInput input = read_parosol(options.file, unit_of, voxel_size, run.monitor());
   run.add_notes(input.notes);
@@ -166,6 +166,14 @@ ParosolResult parosol(const ParosolOptions& options, Session& session) {
                        file ? &*file : nullptr, run);
   run.end_stage("write");
   run.finish(result);
+  // Scripts that drive ParOSol read these lines.
+  result.kept->postscript = fmt::format(
+      "### Timing, averages [s]\n#  Nr of It: {}\n#  Relative residuum: {:.7g}\n"
+      "#  Absolute residuum: {:.7g}\n#  MPI Size: {}\n#  Overall:  {:.7g}\n",
+      find_key(result.kept->findings, "iterations")->value.integer,
+      find_key(result.kept->findings, "relative_residual")->value.number,
+      find_key(result.kept->findings, "absolute_residual_N")->value.number, result.record.ranks,
+      result.record.seconds);
   return result;
 }
 
@@ -183,12 +191,11 @@ void to_json(Json& json, const ParosolResult& result) {
   json["relative_residual"] = result.residual.relative;
   json["absolute_residual_N"] = result.residual.absolute;
   json["estimated_error"] = result.convergence.history.back();
-  add_record(json, result.record);
 }
 
 Command parosol_command() {
-  return {"parosol", "Solve a ParOSol file, and write ParOSol's output into it",
-          "voxphys parosol --tol 1e-6 model.h5", job_of(parosol)};
+  return command_of(parosol, "parosol", "Solve a ParOSol file, and write ParOSol's output into it",
+                    "voxphys parosol --tol 1e-6 model.h5");
 }
 
 }  // namespace voxphys

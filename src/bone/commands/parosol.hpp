@@ -3,7 +3,7 @@
 
 #include "bone/elastic/residual.hpp"
 #include "bone/model/specimen.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
@@ -38,7 +38,7 @@ struct ParosolOptions {
   RunOptions run;
 };
 
-struct ParosolResult {
+struct ParosolResult : Result {
   Dialect dialect = Dialect::kTuWien;
   /// The least and the largest, in MPa.
   std::array<double, 2> modulus_range{};
@@ -47,7 +47,6 @@ struct ParosolResult {
   std::optional<double> stiffness, force;
   Convergence convergence;
   Residual residual;
-  RunRecord record;
 };
 
 OptionList describe(ParosolOptions& options);

@@ -1,9 +1,9 @@
 // The groups /Mesh and /Solution of a ParOSol file, in either dialect.
 #pragma once
 
+#include "bone/commands/parosol.hpp"
 #include "bone/model/cell_table.hpp"
 #include "io/file/hdf5.hpp"
-#include "bone/commands/parosol.hpp"
 
 namespace voxphys {
 

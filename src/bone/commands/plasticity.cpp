@@ -3,10 +3,10 @@
 #include <cmath>
 #include <map>
 
-#include "bone/plastic/plastic_fields.hpp"
-#include "bone/plastic/plastic_state.hpp"
 #include "bone/commands/plasticity_checkpoint.hpp"
 #include "bone/commands/plasticity_report.hpp"
+#include "bone/plastic/plastic_fields.hpp"
+#include "bone/plastic/plastic_state.hpp"
 
 namespace voxphys {
 namespace {
@@ -284,10 +284,10 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session) 
 }
 
 Command plasticity_command() {
-  return {"plasticity", "Load a bone past yield, for its load curve and ultimate load",
-          "voxphys plasticity tibia.aim --modulus 8748 --yield-strain 0.007 --strain 0.02 --out "
-          "results",
-          job_of(plasticity)};
+  return command_of(
+      plasticity, "plasticity", "Load a bone past yield, for its load curve and ultimate load",
+      "voxphys plasticity tibia.aim --modulus 8748 --yield-strain 0.007 --strain 0.02 --out "
+      "results");
 }
 
 }  // namespace voxphys

@@ -1,10 +1,10 @@
 // voxphys plasticity: a mechanical test of a scan past yield.
 #pragma once
 
-#include "bone/plastic/load_path.hpp"
 #include "bone/commands/bone_fields.hpp"
 #include "bone/commands/bone_loading.hpp"
 #include "bone/commands/bone_solver.hpp"
+#include "bone/plastic/load_path.hpp"
 
 namespace voxphys {
 
@@ -28,7 +28,7 @@ struct PlasticityOptions {
   RunOptions run;
 };
 
-struct PlasticityResult {
+struct PlasticityResult : Result {
   Test test = Test::kAxial;
   int axis = 2;
   YieldLaw law;
@@ -45,7 +45,6 @@ struct PlasticityResult {
   /// The steps that came from a checkpoint.
   std::int64_t resumed_steps = 0;
   Precision precision = Precision::kSingle;
-  RunRecord record;
 };
 
 OptionList describe(PlasticityOptions& options);

@@ -9,19 +9,19 @@ namespace voxphys {
 namespace {
 
 /// The words of the keys, for a test that moves the ends and for one that turns them.
-struct Wording {
+struct CurveKeys {
   std::string travel, force, load, stiffness;
   double travel_factor;
 };
 
-Wording wording_of(Test test) {
+CurveKeys wording_of(Test test) {
   if (!is_rotation(test)) return {"displacement_mm", "force_N", "load_N", "stiffness_N_per_mm", 1};
   return {"angle_deg", "moment_N_mm", "moment_N_mm", "rotational_stiffness_N_mm_per_rad",
           180 / std::numbers::pi};
 }
 
 Json curve_json(const PlasticityResult& result) {
-  const Wording words = wording_of(result.test);
+  const CurveKeys words = wording_of(result.test);
   Json json;
   for (const CurvePoint& point : result.curve) {
     json.push_back({{words.travel, words.travel_factor * point.travel},
@@ -50,7 +50,7 @@ std::string curve_table(const PlasticityResult& result) {
 }
 
 void to_json(Json& json, const PlasticityResult& result) {
-  const Wording words = wording_of(result.test);
+  const CurveKeys words = wording_of(result.test);
   const Curve& curve = result.curve;
   const std::optional<CurvePoint>& yield = result.yield;
   json["test"] = test_names()[static_cast<std::size_t>(result.test)];
@@ -75,7 +75,6 @@ void to_json(Json& json, const PlasticityResult& result) {
   for (const CurvePoint& point : curve) iterations += point.iterations;
   json["iterations"] = iterations;
   json["precision"] = result.precision == Precision::kSingle ? "mixed" : "double";
-  add_record(json, result.record);
 }
 
 }  // namespace voxphys

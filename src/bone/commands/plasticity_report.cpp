@@ -5,6 +5,7 @@
 
 #include "bone/commands/bone_report.hpp"
 #include "bone/commands/bone_sketch.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "job/result_text.hpp"
 

@@ -4,8 +4,8 @@
 #include <map>
 #include <numeric>
 
-#include "bone/model/given_load.hpp"
 #include "bone/elastic/stopping_rule.hpp"
+#include "bone/model/given_load.hpp"
 #include "core/memory.hpp"
 #include "engine/grid/hierarchy.hpp"
 #include "engine/grid/transport.hpp"

@@ -59,8 +59,8 @@ class Analysis {
   /// The load case is in mm and N, and the result's energy in N mm.
   Convergence solve(const LoadCase& load, const Accuracy& accuracy);
 
-  /// One of bone/elastic/quantity.h for each of the grid's cells, in mm or MPa, for `factor` times the
-  /// load.
+  /// One of bone/elastic/quantity.h for each of the grid's cells, in mm or MPa, for `factor` times
+  /// the load.
   Array<float> field(std::uint32_t quantity, double factor = 1);
 
   /// Three values for each of the grid's nodes: in mm, and in N.

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

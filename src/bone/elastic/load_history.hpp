@@ -1,8 +1,8 @@
 // The everyday loads that a bone has adapted to: those that load its tissue most evenly.
 #pragma once
 
-#include "comm/communicator.hpp"
-#include "core/array.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
 

@@ -6,9 +6,9 @@
 
 #include "bone/elastic/conditioning.hpp"
 #include "bone/model/elasticity.hpp"
-#include "core/monitor.hpp"
 #include "engine/grid/voxel_grid.hpp"
 #include "engine/tiles/multigrid.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 
@@ -22,8 +22,8 @@ struct LoadCase {
   std::function<Vector3(const Index3&)> displacement;
   /// Empty if there are no forces.
   std::function<Vector3(const Index3&)> force = {};
-  /// A uniform strain on top of the displacement, in the order of bone/elastic/quantity.h. It loads a
-  /// periodic model.
+  /// A uniform strain on top of the displacement, in the order of bone/elastic/quantity.h. It loads
+  /// a periodic model.
   std::optional<Voigt> strain = {};
 };
 
@@ -88,8 +88,8 @@ class Solver {
   Convergence solve(const LoadCase& load, const Accuracy& accuracy,
                     const Conditioning& conditioning, Monitor& monitor);
 
-  /// One of bone/elastic/quantity.h for each cell, from the last solution. Stress and energy density are
-  /// for a scale of 1.
+  /// One of bone/elastic/quantity.h for each cell, from the last solution. Stress and energy
+  /// density are for a scale of 1.
   Array<float> evaluate(std::uint32_t quantity);
   /// The integral of the last solution's stress over the bone, and then u'Ku.
   std::array<double, 7> integrate_stress();

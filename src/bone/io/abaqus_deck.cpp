@@ -7,8 +7,8 @@
 
 #include "bone/model/cell_table.hpp"
 #include "bone/model/given_load.hpp"
-#include "core/version.hpp"
 #include "io/file/file.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {

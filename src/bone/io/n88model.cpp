@@ -64,9 +64,9 @@ class Definition {
 };
 
 /// Reads a definition only if an element has it.
-class MaterialTable {
+class N88Materials {
  public:
-  MaterialTable(const Hdf5File& file, const std::string& group) : file_(file) {
+  N88Materials(const Hdf5File& file, const std::string& group) : file_(file) {
     const std::vector<double> ids = file.read_all(group + "/ID");
     const std::vector<std::string>& names = file.at(group + "/MaterialName").texts;
     if (ids.size() != names.size()) refuse(file.path(), "{} must have a name for each ID", group);
@@ -131,7 +131,7 @@ void add_constraint(const Hdf5File& file, const N88Mesh& mesh, const std::string
 }  // namespace
 
 void read_n88_materials(const Hdf5File& file, const N88Mesh& mesh, Model& model) {
-  MaterialTable definitions(file, mesh.part + "/MaterialTable");
+  N88Materials definitions(file, mesh.part + "/N88Materials");
   auto table = std::make_shared<CellTable>(MortonOrder(mesh.elements, MortonOrder::kVoxels));
   table->moduli.resize(mesh.voxels.size());
   table->materials.resize(mesh.voxels.size());

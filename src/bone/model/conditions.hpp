@@ -1,8 +1,8 @@
 // Supports and loads of any kind: on regions, or node by node as other programs list them.
 #pragma once
 
-#include "bone/model/specimen.hpp"
 #include "bone/elastic/supports.hpp"
+#include "bone/model/specimen.hpp"
 
 namespace voxphys {
 

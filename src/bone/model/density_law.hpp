@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

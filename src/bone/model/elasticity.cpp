@@ -4,9 +4,9 @@
 #include <bit>
 #include <cmath>
 
-#include "core/error.hpp"
-#include "image/vector3.hpp"
 #include "engine/tiles/dense_solver.hpp"
+#include "image/vector3.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

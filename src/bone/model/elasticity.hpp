@@ -1,7 +1,7 @@
 #pragma once
 
-#include "image/volume.hpp"
 #include "engine/tiles/tile_operator.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

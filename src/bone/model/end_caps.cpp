@@ -1,9 +1,9 @@
 #include "bone/model/end_caps.hpp"
 
 #include "bone/model/specimen.hpp"
-#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "image/vector3.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "bone/model/outline.hpp"
 #include "bone/model/partial_ends.hpp"
-#include "core/error.hpp"
 #include "image/label_sets.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,8 +1,8 @@
 #include "bone/model/specimen.hpp"
 
 #include "bone/model/partial_ends.hpp"
-#include "core/error.hpp"
 #include "image/label_sets.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -9,8 +9,8 @@ namespace voxphys {
 /// The accumulated plastic strain. In uniaxial compression it is the plastic strain along the axis.
 Array<float> plastic_strain(PlasticCells& cells);
 
-/// A component of the stress, or a later quantity of bone/elastic/quantity.h. The energy is the elastic
-/// one.
+/// A component of the stress, or a later quantity of bone/elastic/quantity.h. The energy is the
+/// elastic one.
 Array<float> stress_field(PlasticCells& cells, std::uint32_t quantity);
 
 }  // namespace voxphys

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "core/array.hpp"
-#include "core/text.hpp"
-#include "io/scan/slices/png.hpp"
 #include "codec/io/png_frames.hpp"
 #include "codec/io/y4m.hpp"
+#include "core/text.hpp"
+#include "io/scan/slices/png.hpp"
 #include "scan/commands/scan_summary.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {
@@ -138,7 +138,7 @@ CodecResult encode_frames(const EncodeOptions& options, JobRun& run) {
                        ? "The codec cannot reach that PSNR. This is its best."
                        : "No stream is as small as --bpp asks. This is the nearest."});
   }
-  return {encoded.stream, encoded.errors, {}};
+  return {.stream = encoded.stream, .errors = encoded.errors};
 }
 
 }  // namespace
@@ -154,11 +154,6 @@ RunOptions on_cpu(const RunOptions& options) {
     throw ResourceError("this command runs only on the CPU. Leave --device out");
   }
   return options;
-}
-
-void add_cpu_record(Json& json, RunRecord record) {
-  record.device = describe_device(list_devices(Backend::kCpu).front());
-  add_record(json, record);
 }
 
 OptionList describe(EncodeOptions& options) {
@@ -194,6 +189,7 @@ OptionList describe(DecodeOptions& options) {
 CodecResult encode(const EncodeOptions& options, Session& session) {
   EncodeOptions given = with_plain_output(options);
   JobRun run("encode", describe(given), on_cpu(options.run), session);
+  run.record_cpu();
   CodecResult result = session.ranks.is_root() ? encode_frames(given, run) : CodecResult{};
   run.finish(result);
   return result;
@@ -202,6 +198,7 @@ CodecResult encode(const EncodeOptions& options, Session& session) {
 CodecResult decode(const DecodeOptions& options, Session& session) {
   DecodeOptions given = with_plain_output(options);
   JobRun run("decode", describe(given), on_cpu(options.run), session);
+  run.record_cpu();
   CodecResult result =
       session.ranks.is_root() ? decode_frames(given, session.monitor) : CodecResult{};
   run.finish(result);
@@ -229,17 +226,18 @@ void to_json(Json& json, const CodecResult& result) {
   json["bit_depth"] = format.depth;
   json["diffusion"] = codec::kDiffusionNames[static_cast<int>(stream.header.diffusion)];
   json["decoded_checksum"] = fmt::format("{:08x}", stream.checksum);
-  add_cpu_record(json, result.record);
 }
 
 Command encode_command() {
-  return {"encode", "Compress a picture or a clip to landmarks, from which diffusion rebuilds it",
-          "voxphys encode photo.png photo.pde --bpp 0.2", job_of<EncodeOptions>(encode)};
+  return command_of<EncodeOptions>(
+      encode, "encode",
+      "Compress a picture or a clip to landmarks, from which diffusion rebuilds it",
+      "voxphys encode photo.png photo.pde --bpp 0.2");
 }
 
 Command decode_command() {
-  return {"decode", "Rebuild a picture or a clip from its stream",
-          "voxphys decode clip.pde - | ffplay -", job_of<DecodeOptions>(decode)};
+  return command_of<DecodeOptions>(decode, "decode", "Rebuild a picture or a clip from its stream",
+                                   "voxphys decode clip.pde - | ffplay -");
 }
 
 }  // namespace voxphys

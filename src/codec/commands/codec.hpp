@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/codec.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
@@ -21,10 +21,9 @@ struct DecodeOptions {
 };
 
 /// Of either command. Ranks other than the first get an empty one.
-struct CodecResult {
+struct CodecResult : Result {
   codec::StreamSummary stream;
   std::optional<codec::ErrorTally> errors;
-  RunRecord record;
 };
 
 OptionList describe(EncodeOptions& options);
@@ -39,7 +38,4 @@ Command decode_command();
 Option diffusion_option(codec::Diffusion& diffusion);
 /// Returns the options, unless they name another device.
 RunOptions on_cpu(const RunOptions& options);
-/// add_record() for a job that opened no device.
-void add_cpu_record(Json& json, RunRecord record);
-
 }  // namespace voxphys

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "codec/commands/codec.hpp"
+#include "codec/io/png_frames.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
 #include "image/select.hpp"
@@ -9,8 +11,6 @@
 #include "image/threshold.hpp"
 #include "io/scan/formats.hpp"
 #include "io/scan/slices/png.hpp"
-#include "codec/io/png_frames.hpp"
-#include "codec/commands/codec.hpp"
 #include "scan/commands/scan_overlay.hpp"
 #include "scan/commands/scan_summary.hpp"
 
@@ -67,12 +67,13 @@ Mask picture_mask(const std::string& path, const Index3& shape, Monitor& monitor
 }
 
 Mask read_mask(const InpaintOptions& options, const VolumeInfo& image, Monitor& monitor) {
-  if (is_png_file(options.mask)) return picture_mask(options.mask, image.geometry.shape, monitor);
-  const auto source = open_volume(options.mask);
+  if (is_png_file(options.mask.name()))
+    return picture_mask(options.mask.name(), image.geometry.shape, monitor);
+  const auto source = options.mask.open();
   Geometry grid = image.geometry;
   grid.voxel_size = grid.sides();
   const auto [from, to] =
-      overlay(image, {.align = options.align}, grid, source->info(), options.mask);
+      overlay(image, {.align = options.align}, grid, source->info(), options.mask.name());
   Mask mask(from.shape);
   for_each_slab(*source, monitor, "mask", [&](std::int64_t z, std::span<const std::byte> slab) {
     mark_voxels(source->info(), z, slab, std::nullopt, mask);
@@ -103,18 +104,18 @@ class FilledScan final : public DescribedSource {
 };
 
 InpaintResult fill_picture(const InpaintOptions& options, JobRun& run) {
-  if (!is_png_file(options.image)) {
+  if (!is_png_file(options.image.name())) {
     refuse(options.output,
            "is written only from a PNG picture. A scan goes to .nii.gz, .tif or the like");
   }
-  WholePicture picture(options.image, run.monitor());
+  WholePicture picture(options.image.name(), run.monitor());
   const Mask mask = read_mask(options, {.geometry = {.shape = picture.shape()}}, run.monitor());
   const codec::Inpainted filled = codec::inpaint_frame(
       picture.format, picture.frame, mask, options.settings, {.monitor = &run.monitor()});
   OutputFile output(options.output);
   create_png_frame(output, options.output, picture.format)->write(picture.frame);
   output.commit();
-  return {filled, picture.shape(), {}};
+  return {.filled = filled, .shape = picture.shape()};
 }
 
 InpaintResult fill_scan(const InpaintOptions& options, JobRun& run) {
@@ -122,7 +123,7 @@ InpaintResult fill_scan(const InpaintOptions& options, JobRun& run) {
   const VolumeInfo& info = scan->info();
   run.add_notes(info.notes);
   run.add_notes(losses_in(options.output, info));
-  const Mask mask = read_mask(options, open_volume(options.image)->info(), run.monitor());
+  const Mask mask = read_mask(options, options.image.open()->info(), run.monitor());
   codec::Inpainting work(mask, info.geometry.sides(), 1, options.settings);
   Array<std::byte> slice(info.slice_bytes());
   for (Index z = 0; z < info.geometry.shape[2]; ++z) {
@@ -137,16 +138,15 @@ InpaintResult fill_scan(const InpaintOptions& options, JobRun& run) {
   FilledScan source(*scan, work);
   copy_volume(source, *create_volume(options.output, info), run.monitor());
   run.end_stage("write");
-  return {filled, info.geometry.shape, {}};
+  return {.filled = filled, .shape = info.geometry.shape};
 }
 
 }  // namespace
 
 OptionList describe(InpaintOptions& options) {
   return OptionList{
-             positional(option("image", options.image, scan_file(), "A PNG picture, or a scan")),
-             positional(
-                 option("mask", options.mask, scan_file(), "Not 0 where values are to be filled")),
+             positional(option("image", options.image, "A PNG picture, or a scan")),
+             positional(option("mask", options.mask, "Not 0 where values are to be filled")),
              positional(
                  option("output", options.output, output_file(),
                         "A .png file, or a scan's: .nii.gz, .nii, .mha, .nrrd, .tif or .aim")),
@@ -165,6 +165,7 @@ OptionList describe(InpaintOptions& options) {
 InpaintResult inpaint(const InpaintOptions& options, Session& session) {
   InpaintOptions given = options;
   JobRun run("inpaint", describe(given), on_cpu(options.run), session);
+  run.record_cpu();
   InpaintResult result;
   if (session.ranks.is_root()) {
     check_output(options.output, {options.image, options.mask}, options.run.overwrite);
@@ -185,13 +186,13 @@ void to_json(Json& json, const InpaintResult& result) {
     json["conductance_updates"] = result.filled.updates;
   }
   json["iterations"] = result.filled.iterations;
-  add_cpu_record(json, result.record);
 }
 
 Command inpaint_command() {
-  return {"inpaint", "Fill masked pixels of a picture, or masked voxels of a scan, by diffusion",
-          "voxphys inpaint scan.nii.gz dead_slices.nii.gz mended.nii.gz",
-          job_of<InpaintOptions>(inpaint)};
+  return command_of<InpaintOptions>(
+      inpaint, "inpaint",
+      "Fill masked pixels of a picture, or masked voxels of a scan, by diffusion",
+      "voxphys inpaint scan.nii.gz dead_slices.nii.gz mended.nii.gz");
 }
 
 }  // namespace voxphys

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "codec/inpainting/inpainting.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
 struct InpaintOptions {
-  std::string image;
-  std::string mask;
+  Scan image;
+  Scan mask;
   std::string output;
   codec::InpaintSettings settings;
   std::vector<double> voxel_size;
@@ -17,10 +17,9 @@ struct InpaintOptions {
 };
 
 /// Ranks other than the first get an empty one.
-struct InpaintResult {
+struct InpaintResult : Result {
   codec::Inpainted filled;
   Index3 shape{};
-  RunRecord record;
 };
 
 OptionList describe(InpaintOptions& options);

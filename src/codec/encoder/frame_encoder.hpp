@@ -1,8 +1,8 @@
 // From a frame's samples to a payload of a given quality, size or error.
 #pragma once
 
-#include "codec/frame_decoder.hpp"
 #include "codec/encoder/plane_encoder.hpp"
+#include "codec/frame_decoder.hpp"
 
 namespace voxphys::codec {
 

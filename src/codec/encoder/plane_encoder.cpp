@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "codec/landmark_code.hpp"
 #include "codec/encoder/landmark_search.hpp"
+#include "codec/landmark_code.hpp"
 
 namespace voxphys::codec {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/threads.hpp"
-#include "image/mask.hpp"
 #include "engine/kernels/kernel_options.hpp"
+#include "image/mask.hpp"
 
 namespace voxphys::codec {
 

@@ -3,7 +3,7 @@
 #include <png.h>
 #include <zlib.h>
 
-#include "core/array.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

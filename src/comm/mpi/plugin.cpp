@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "comm/communicator.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
 namespace {

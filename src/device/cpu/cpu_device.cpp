@@ -4,10 +4,10 @@
 #include <atomic>
 #include <cstring>
 
-#include "core/array.hpp"
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "device/backends.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

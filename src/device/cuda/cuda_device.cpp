@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "core/error.hpp"
 #include "core/shared_library.hpp"
 #include "device/backends.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -8,8 +8,8 @@
 #include <string>
 #include <type_traits>
 
-#include "core/error.hpp"
 #include "core/shared_library.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys::opencl {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/halo.hpp"
-#include "core/array.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "core/monitor.hpp"
 #include "engine/grid/voxel_grid.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

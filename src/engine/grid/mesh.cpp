@@ -9,20 +9,20 @@
 namespace voxphys {
 namespace {
 
-constexpr std::uint32_t kNone = UINT32_MAX;
+constexpr std::uint32_t kNoNode = UINT32_MAX;
 
 /// The places of the tile that is being filled, in a hash table with linear probing.
 class PlaceTable {
  public:
   void start(std::uint32_t places) {
-    entries_.assign(std::bit_ceil(2 * places), {kNone, 0});
+    entries_.assign(std::bit_ceil(2 * places), {kNoNode, 0});
     nodes.clear();
   }
 
   std::uint16_t place_of(std::uint32_t node) {
     for (std::size_t i = node * 0x9E3779B9U >> 12;; ++i) {
       auto& [known, place] = entries_[i & (entries_.size() - 1)];
-      if (known == kNone) {
+      if (known == kNoNode) {
         known = node;
         place = nodes.size();
         nodes.push_back(node);
@@ -159,13 +159,13 @@ Halo gather_mesh(Mesh& mesh, int stride, Communicator& ranks) {
   for (int rank = 0; rank < ranks.size(); ++rank) {
     if (parents[rank].empty()) continue;
     if (rank != leader) halo.peers.push_back({rank, 0, parents[rank].size()});
-    std::vector<std::uint32_t> numbers(counts[rank][0], kNone);
+    std::vector<std::uint32_t> numbers(counts[rank][0], kNoNode);
     for (const auto& [label, node] : shared[rank]) {
       const auto [found, is_new] = by_label.try_emplace(label, mesh.nodes);
       if (is_new) mesh.shared.push_back({label, mesh.nodes++});
       numbers[node] = found->second;
     }
-    for (std::uint32_t& number : numbers) number = number == kNone ? mesh.nodes++ : number;
+    for (std::uint32_t& number : numbers) number = number == kNoNode ? mesh.nodes++ : number;
     for (const MeshCell& cell : cells[rank]) {
       for (std::uint32_t& node : mesh.cells.emplace_back(cell).nodes) node = numbers[node];
     }
@@ -191,7 +191,7 @@ Level tile_mesh(Mesh& mesh, std::uint32_t places, Array<CellTraits>& traits, Com
   copy_cells(drafts, level, traits);
 
   // An interior node's number in the level, or a border node's first slot.
-  Array<std::uint32_t> numbers(mesh.nodes, kNone);
+  Array<std::uint32_t> numbers(mesh.nodes, kNoNode);
   Array<std::uint32_t> first_slots(level.tiles.back().slot);
   level.node_places.resize(level.tiles.back().node);
   level.slot_places.resize(level.tiles.back().slot);

@@ -1,7 +1,7 @@
 // Positions as interleaved bits, with x lowest. Shifting a key right by 3 gives the parent's.
 #pragma once
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

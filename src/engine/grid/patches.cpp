@@ -9,7 +9,7 @@
 namespace voxphys {
 namespace {
 
-constexpr std::uint16_t kNone = UINT16_MAX;
+constexpr std::uint16_t kNoPatch = UINT16_MAX;
 constexpr std::uint32_t kUntouched = UINT32_MAX;
 constexpr int kCentre = 13;
 
@@ -72,7 +72,7 @@ struct Patch {
 
 /// The patch that carries a node, and the node's position in it.
 struct Link {
-  std::uint16_t patch = kNone;
+  std::uint16_t patch = kNoPatch;
   std::uint16_t position = 0;
 };
 
@@ -117,7 +117,7 @@ class Patcher {
   }
 
   void add_cells(const Level& level, std::size_t first, bool weak) {
-    by_centre_.assign(level.layout.places, kNone);
+    by_centre_.assign(level.layout.places, kNoPatch);
     Seat own_seat{};
     for (std::size_t i = 0; i < traits_.size(); ++i) {
       if (traits_[i].weak != weak) continue;
@@ -126,7 +126,7 @@ class Patcher {
       if (level.period[0] != 0) own_seat = periodic_seat(level.period, traits_[i].key);
       const Seat& seat = level.period[0] != 0 ? own_seat : kSeats[octant];
       std::uint16_t& number = by_centre_[places[7 - octant]];
-      if (number == kNone || (!level.has_bricks() && !accepts(patches_[number], seat, places))) {
+      if (number == kNoPatch || (!level.has_bricks() && !accepts(patches_[number], seat, places))) {
         number = patches_.size();
         patches_.push_back({{}, 0, {std::uint64_t{traits_[i].key} >> 3, weak}, 0});
       }
@@ -154,7 +154,7 @@ class Patcher {
       for (std::uint32_t left = patch.present; left != 0; left &= left - 1) {
         const std::uint16_t position = std::countr_zero(left);
         Link& link = links_[patch.places[position]];
-        if (link.patch == kNone) {
+        if (link.patch == kNoPatch) {
           link = {static_cast<std::uint16_t>(number), position};
           continue;
         }

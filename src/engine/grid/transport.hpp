@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "core/monitor.hpp"
 #include "device/engine.hpp"
 #include "engine/grid/voxel_grid.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -3,8 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
-#include "core/error.hpp"
 #include "engine/grid/morton.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <functional>
 
-#include "core/array.hpp"
 #include "device/program.hpp"
 #include "engine/kernels/kernel_options.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

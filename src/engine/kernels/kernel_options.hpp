@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/monitor.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

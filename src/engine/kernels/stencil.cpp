@@ -15,7 +15,7 @@ using Shape = std::array<Index, 3>;
 
 static_assert(kMostSkew <= kMostStencilSteps);
 /// A larger grid is written past the caches.
-constexpr std::size_t kCachedBytes = 12 << 20;
+constexpr std::size_t kCachedGridBytes = 12 << 20;
 /// So that a task ends within a fraction of a second.
 constexpr Index kMostTilePoints = Index{1} << 26;
 
@@ -91,7 +91,7 @@ void run_trip(const Stencil<Real>& stencil, const StencilTiling& tiling, Index s
   run_tasks(volume(parts), true, options.monitor, [&](Index task) {
     StencilTile tile{.steps = steps,
                      .band = tiling.band,
-                     .streams = volume(shape) * sizeof(Real) > kCachedBytes};
+                     .streams = volume(shape) * sizeof(Real) > kCachedGridBytes};
     for (const int axis : {0, 1, 2}) {
       tile.shape[axis] = shape[axis];
       tile.begin[axis] = task % parts[axis] * size[axis];

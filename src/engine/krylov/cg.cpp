@@ -3,12 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {
-
-#include "engine/krylov/scalars.h"
 
 /// The share of its energy that a direction must keep when it is made conjugate to the last one. It
 /// lies well above rounding. A step that finds a mode which the preconditioner barely sees keeps as

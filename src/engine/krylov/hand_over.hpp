@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/array.hpp"
 #include "device/device.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

@@ -4,11 +4,6 @@
 #include <cmath>
 
 namespace voxphys {
-namespace {
-
-#include "engine/krylov/scalars.h"
-
-}  // namespace
 
 void Operator::subtract_step(const Buffer& scalars, const Vector& p, const Vector& r) {
   subtract_product({scalars, kAlpha}, p, r);

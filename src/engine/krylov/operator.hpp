@@ -1,10 +1,12 @@
 // What solvers see of a symmetric matrix A: no device, no ranks and no layout.
 #pragma once
 
-#include "comm/communicator.hpp"
 #include "device/engine.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
+
+#include "engine/krylov/scalars.h"
 
 /// Operator::width() Reals for each of this rank's nodes. Nodes that ranks share have equal copies.
 using Vector = Buffer;

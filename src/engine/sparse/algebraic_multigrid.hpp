@@ -5,9 +5,9 @@
 #include <deque>
 #include <optional>
 
-#include "core/monitor.hpp"
 #include "engine/krylov/cg.hpp"
 #include "engine/sparse/sliced_operator.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

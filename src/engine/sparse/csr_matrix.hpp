@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/array.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "engine/krylov/hand_over.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,8 +4,8 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
-#include "core/error.hpp"
 #include "engine/tiles/cell_rows.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

@@ -5,10 +5,10 @@
 #include <deque>
 #include <optional>
 
-#include "core/monitor.hpp"
 #include "engine/krylov/cg.hpp"
 #include "engine/tiles/dense_solver.hpp"
 #include "engine/tiles/tile_operator.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

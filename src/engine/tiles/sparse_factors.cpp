@@ -17,7 +17,7 @@ using Factors = Eigen::SimplicialLLT<Sparse>;
 /// The factors of a solid cube of so many nodes take some seconds and about 100 MB.
 constexpr std::uint32_t kMostNodes = 5000;
 /// A mode whose eigenvalue against the diagonal lies below this cannot be told from free motion.
-constexpr double kLeastStiffness = 1e-14;
+constexpr double kLeastPivot = 1e-14;
 
 /// The inverse root of the diagonal, and zero for the unknowns that are fixed.
 VectorXd scaling_of(TileOperator& matrix) {
@@ -42,7 +42,7 @@ Sparse assemble(const TileOperator& matrix, const VectorXd& scaling) {
       }
     }
   });
-  for (int i = 0; i < scaling.size(); ++i) entries.emplace_back(i, i, kLeastStiffness);
+  for (int i = 0; i < scaling.size(); ++i) entries.emplace_back(i, i, kLeastPivot);
   Sparse lower(scaling.size(), scaling.size());
   lower.setFromTriplets(entries.begin(), entries.end());
   return lower;
@@ -54,7 +54,7 @@ bool has_free_motion(const Factors& factors, const VectorXd& scaling) {
   VectorXd mode(scaling.size());
   for (int i = 0; i < mode.size(); ++i) mode[i] = scaling[i] > 0 ? std::sin(1.0 * i * i) : 0;
   for (int step = 0; step < 3; ++step) mode = factors.solve(VectorXd(mode / mode.norm()));
-  return 1 / mode.norm() < 2 * kLeastStiffness;
+  return 1 / mode.norm() < 2 * kLeastPivot;
 }
 
 }  // namespace

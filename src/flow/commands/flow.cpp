@@ -155,10 +155,9 @@ FlowResult flow(const FlowOptions& options, Session& session) {
 }
 
 Command flow_command() {
-  return {
-      "flow", "Solve blood flow through a vessel, for the shear stress on its wall",
-      "voxphys flow aneurysm.stl --units mm --cell-size 0.15 --inlet 1 --inflow 4 --out results",
-      job_of<FlowOptions>(flow)};
+  return command_of<FlowOptions>(
+      flow, "flow", "Solve blood flow through a vessel, for the shear stress on its wall",
+      "voxphys flow aneurysm.stl --units mm --cell-size 0.15 --inlet 1 --inflow 4 --out results");
 }
 
 }  // namespace voxphys

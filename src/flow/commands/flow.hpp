@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flow/commands/flow_options.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
@@ -22,7 +22,7 @@ struct WallSpread {
   double mean, max;
 };
 
-struct FlowResult {
+struct FlowResult : Result {
   bool converged = false;
   /// Empty until two states have been compared.
   std::optional<double> estimated_error;
@@ -46,7 +46,6 @@ struct FlowResult {
   LatticeUnits units{};
   std::int64_t steps = 0, resumed_steps = 0;
   double mflups = 0;
-  RunRecord record;
 };
 
 FlowResult flow(const FlowOptions& options, Session& session);

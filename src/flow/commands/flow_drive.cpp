@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
-#include "io/table/spreadsheet.hpp"
 #include "flow/io/waveform_table.hpp"
+#include "io/table/spreadsheet.hpp"
 
 namespace voxphys {
 namespace {

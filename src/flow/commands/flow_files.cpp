@@ -6,7 +6,6 @@
 #include "io/vtk/vtk_mesh.hpp"
 #include "io/vtk/vtk_series.hpp"
 #include "job/field_files.hpp"
-#include "job/memory_output.hpp"
 
 namespace voxphys {
 namespace {
@@ -95,7 +94,7 @@ class ParaViewFiles {
 
 /// Dense volumes, and the wall as tables.
 void keep_in_memory(const BloodFlow& flow, const FlowFrame& frame, const FlowOptions& options,
-                    MemoryOutput& memory, JobRun& run) {
+                    Fields& memory, JobRun& run) {
   const Vessel& vessel = flow.vessel();
   const auto velocity = [&](int axis) {
     Array<float> values(vessel.fluid_cells);
@@ -135,7 +134,7 @@ void reserve_flow_files(const FlowOptions& options, JobRun& run) {
 
 FlowFrame write_flow_files(const FlowResult& result, const VesselModel& model, FlowRun& solved,
                            FlowFrame last, const FlowOptions& options, JobRun& run) {
-  if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
+  if (Fields* memory = run.memory()) {
     keep_in_memory(solved.flow(), last, options, *memory, run);
   }
   if (run.folder() == nullptr) return last;

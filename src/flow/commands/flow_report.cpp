@@ -3,8 +3,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "flow/vessel/streamlines.hpp"
 #include "flow/commands/flow_vessel.hpp"
+#include "flow/vessel/streamlines.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "report/mesh_view.hpp"
 
@@ -117,7 +118,6 @@ void to_json(Json& json, const FlowResult& result) {
   json["steps"] = result.steps;
   if (result.resumed_steps > 0) json["resumed_steps"] = result.resumed_steps;
   json["mflups"] = result.mflups;
-  add_record(json, result.record);
 }
 
 void write_flow_report(const FlowResult& result, BloodFlow& flow, const FlowFrame& shown,

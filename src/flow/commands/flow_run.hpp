@@ -3,7 +3,7 @@
 
 #include "flow/commands/flow_checkpoint.hpp"
 #include "flow/commands/flow_options.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 

@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "core/units.hpp"
+#include "io/file/stored_result.hpp"
+#include "io/surface/stl.hpp"
+#include "report/mesh_view.hpp"
 #include "surface/mask_surface.hpp"
 #include "surface/tube_tips.hpp"
-#include "io/surface/stl.hpp"
-#include "io/file/stored_result.hpp"
-#include "report/mesh_view.hpp"
 
 namespace voxphys {
 namespace {
@@ -28,10 +28,10 @@ Surface stl_surface(const VesselOptions& options) {
     if (set[i].positional || set[i].get() == unset[i].get()) continue;
     throw InputError("{} is for scans, and the vessel is an STL file", set[i].flag());
   }
-  Surface surface = read_stl(given.scan);
+  Surface surface = read_stl(given.scan.name());
   if (!options.units) {
     const Vector3 size = Bounds(surface.points).size();
-    refuse(given.scan,
+    refuse(given.scan.name(),
            "an STL file states no unit. This one measures {:.4g} x {:.4g} x {:.4g}: give --units "
            "m, cm, mm, um or in",
            size[0], size[1], size[2]);
@@ -47,7 +47,7 @@ Surface scan_surface(const VesselOptions& options, JobRun& run) {
   }
   run.add_notes(scan->info().notes);
   const Mask blood = segment(*scan, options.scan, run.monitor()).bone;
-  if (blood.count() == 0) refuse(options.scan.scan, "holds no vessel: every voxel is empty");
+  if (blood.count() == 0) refuse(options.scan.scan.name(), "holds no vessel: every voxel is empty");
   return surface_of(blood, scan->info().geometry);
 }
 
@@ -170,8 +170,8 @@ void assign_openings(VesselModel& model, int inlet, const std::vector<double>& c
 VesselModel read_vessel(const VesselOptions& options, const std::optional<std::string>& out,
                         JobRun& run) {
   std::error_code ignored;
-  const bool is_scan =
-      !std::filesystem::exists(options.scan.scan, ignored) || !is_stl(options.scan.scan);
+  const bool is_scan = !std::filesystem::exists(options.scan.scan.name(), ignored) ||
+                       !is_stl(options.scan.scan.name());
   Surface surface = is_scan ? scan_surface(options, run) : stl_surface(options);
   run.end_stage("read");
   VesselModel model{{close_surface(std::move(surface))}, mm_in(options.units.value_or("mm"))};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flow/commands/flow_options.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 #include "report/picture.hpp"
 
 namespace voxphys {

@@ -5,11 +5,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "flow/porous/pores.hpp"
 #include "engine/grid/transport.hpp"
+#include "flow/commands/scan_pores.hpp"
+#include "flow/porous/pores.hpp"
+#include "job/facts.hpp"
 #include "job/field_files.hpp"
 #include "job/job_report.hpp"
-#include "flow/commands/scan_pores.hpp"
 #include "report/slices.hpp"
 #include "report/views.hpp"
 
@@ -214,13 +215,13 @@ void to_json(Json& json, const PermeabilityResult& result) {
   by_axis("steps", [](const auto& along) { return along.flow ? along.flow->steps : 0; });
   by_axis("estimated_error",
           [](const auto& along) { return along.flow ? along.flow->estimated_error : 0; });
-  add_record(json, result.record);
 }
 
 Command permeability_command() {
-  return {"permeability", "Find the permeability, porosity and tortuosity of a scan's pores",
-          "voxphys permeability cube.aim --pore 0 --out results",
-          job_of<PermeabilityOptions>(permeability)};
+  return command_of<PermeabilityOptions>(
+      permeability, "permeability",
+      "Find the permeability, porosity and tortuosity of a scan's pores",
+      "voxphys permeability cube.aim --pore 0 --out results");
 }
 
 }  // namespace voxphys

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flow/porous/seepage.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 #include "scan/commands/scan.hpp"
 
 namespace voxphys {
@@ -29,13 +29,12 @@ struct AxisPermeability {
   std::optional<SeepageResult> flow = {};
 };
 
-struct PermeabilityResult {
+struct PermeabilityResult : Result {
   bool periodic = false;
   double porosity = 0;
   std::vector<AxisPermeability> axes;
   /// In mm.
   double voxel_size = 0;
-  RunRecord record;
 };
 
 OptionList describe(PermeabilityOptions& options);

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -3,10 +3,10 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
 #include "device/engine.hpp"
 #include "flow/lattice/opening_ports.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

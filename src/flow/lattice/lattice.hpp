@@ -5,11 +5,11 @@
 
 #include <memory>
 
-#include "comm/communicator.hpp"
 #include "device/device.hpp"
 #include "flow/lattice/cell_numbers.hpp"
 #include "flow/lattice/domain.hpp"
 #include "flow/lattice/fluid.hpp"
+#include "voxphys/communicator.hpp"
 
 namespace voxphys {
 

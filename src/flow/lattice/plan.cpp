@@ -2,8 +2,8 @@
 
 #include <tuple>
 
-#include "core/error.hpp"
 #include "core/threads.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys::lattice {
 namespace {

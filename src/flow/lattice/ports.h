@@ -1,4 +1,5 @@
-// Moves populations between the packed arrays of flow/lattice/layout.h and the cells that work on them.
+// Moves populations between the packed arrays of flow/lattice/layout.h and the cells that work on
+// them.
 //
 // A batch is what one thread takes at a time: one cell on a GPU, and some blocks on the CPU, where
 // one instruction spreads packed values over the lanes whose ports are open.

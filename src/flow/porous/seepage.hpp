@@ -1,8 +1,8 @@
 // Creeping flow through pores along one axis, which gives their permeability. Lengths are in cells.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "flow/lattice/lattice.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

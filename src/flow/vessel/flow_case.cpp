@@ -3,7 +3,7 @@
 
 #include <numbers>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

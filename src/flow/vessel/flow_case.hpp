@@ -1,8 +1,8 @@
 // What flows through a vessel, and how that becomes lattice units.
 #pragma once
 
-#include "flow/vessel/blood.hpp"
 #include "flow/lattice/fluid.hpp"
+#include "flow/vessel/blood.hpp"
 #include "flow/vessel/vessel.hpp"
 #include "flow/vessel/waveform.hpp"
 

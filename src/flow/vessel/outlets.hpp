@@ -1,8 +1,8 @@
 // Sets the outlets' pressures, so that their flows are those that the vessels beyond would take.
 #pragma once
 
-#include "flow/vessel/flow_case.hpp"
 #include "flow/lattice/lattice.hpp"
+#include "flow/vessel/flow_case.hpp"
 
 namespace voxphys {
 

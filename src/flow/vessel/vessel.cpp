@@ -4,8 +4,8 @@
 
 #include <numbers>
 
-#include "core/error.hpp"
 #include "image/components.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {

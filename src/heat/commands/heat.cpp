@@ -77,7 +77,7 @@ OptionList describe(HeatOptions& options) {
 
 HeatResult heat(const HeatOptions& options, Session& session) {
   HeatOptions given = options;
-  const std::string& path = options.scan.scan;
+  const std::string& path = options.scan.scan.name();
   const bool is_deck = lower_case(path).ends_with(".inp");
   check(options.settings);
   refuse_foreign_options(is_deck, given);
@@ -87,8 +87,9 @@ HeatResult heat(const HeatOptions& options, Session& session) {
 }
 
 Command heat_command() {
-  return {"heat", "Solve heat conduction on an Abaqus deck or on a scan",
-          "voxphys heat liver.inp --probe 0.01,0.02,0 --out results", job_of<HeatOptions>(heat)};
+  return command_of<HeatOptions>(heat, "heat",
+                                 "Solve heat conduction on an Abaqus deck or on a scan",
+                                 "voxphys heat liver.inp --probe 0.01,0.02,0 --out results");
 }
 
 }  // namespace voxphys

@@ -1,10 +1,10 @@
 #include "heat/commands/heat_deck.hpp"
 
-#include "heat/mesh/mesh_analysis.hpp"
-#include "surface/surface.hpp"
-#include "heat/io/inp.hpp"
 #include "heat/commands/heat_deck_fields.hpp"
 #include "heat/commands/heat_deck_report.hpp"
+#include "heat/io/inp.hpp"
+#include "heat/mesh/mesh_analysis.hpp"
+#include "surface/surface.hpp"
 
 namespace voxphys {
 namespace {

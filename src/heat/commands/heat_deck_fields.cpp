@@ -5,7 +5,6 @@
 #include "io/file/file.hpp"
 #include "io/table/spreadsheet.hpp"
 #include "io/vtk/vtk_mesh.hpp"
-#include "job/memory_output.hpp"
 
 namespace voxphys {
 namespace {
@@ -83,7 +82,7 @@ void give_fields(const fem::MeshModel& model, const MeshState& state, bool node_
                 {"element", std::span(labels.elements)}});
     if (node_table) write_node_table(folder->file("nodes.csv"), model, state, run.monitor());
   }
-  if (MemoryOutput* memory = run.memory()) {
+  if (Fields* memory = run.memory()) {
     Array<double> points(3 * model.mesh.points.size());
     std::memcpy(points.data(), model.mesh.points.data(), points.size() * sizeof(double));
     memory->tables.push_back({"temperature", 1, state.temperatures});

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "heat/mesh/mesh_model.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 

@@ -1,8 +1,8 @@
 // The report's pictures of the temperature on a mesh.
 #pragma once
 
-#include "heat/mesh/mesh.hpp"
 #include "heat/commands/heat_result.hpp"
+#include "heat/mesh/mesh.hpp"
 
 namespace voxphys {
 

@@ -6,6 +6,7 @@
 
 #include "heat/voxel/voxel_course.hpp"
 #include "io/table/spreadsheet.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 
 namespace voxphys {
@@ -116,7 +117,6 @@ void to_json(Json& json, const HeatResult& result) {
   json["iterations"] = result.iterations;
   add_facts(json, result.model);
   if (result.history.times.size() > 1) json["history"] = history_json(result);
-  add_record(json, result.record);
 }
 
 HeatSeries::HeatSeries(std::int64_t frames, double duration, JobRun& run)

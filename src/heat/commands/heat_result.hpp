@@ -1,9 +1,9 @@
 // What `voxphys heat` finds and writes, for a deck and for a scan alike.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/vtk/vtk_series.hpp"
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 
@@ -29,7 +29,7 @@ struct HeatHistory {
   void add(double time, double min, double max, std::span<const double> at_probes);
 };
 
-struct HeatResult {
+struct HeatResult : Result {
   /// Empty for a deck, which has units of its own.
   std::string temperature_unit, time_unit;
   /// Its last entry gives min_temperature and max_temperature. It may be empty.
@@ -40,7 +40,6 @@ struct HeatResult {
   std::int64_t elements = 0;
   std::int64_t time_steps = 0;
   std::int64_t iterations = 0;
-  RunRecord record;
 };
 
 void to_json(Json& json, const HeatResult& result);

@@ -42,7 +42,7 @@ OptionList describe_problem(HeatScanOptions& options) {
       option("source", options.source, "TEXT",
              "As in 'label=2 power=5 off=60' or 'per_volume=2e6 x=9 y=9 z=9 sigma=3'. May be "
              "repeated"),
-      option("source_image", options.source_image, scan_file(),
+      option("source_image", options.source_image,
              "A factor on each source that has the word image, aligned by position"),
       option("courses", options.courses, input_file("TABLE.csv"),
              "Columns against time, which boundaries and sources can name"),

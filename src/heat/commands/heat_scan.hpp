@@ -18,7 +18,8 @@ struct HeatScanOptions {
 
   std::optional<double> duration, initial;
   std::vector<std::string> boundary, source;
-  std::optional<std::string> source_image, courses;
+  std::optional<Scan> source_image;
+  std::optional<std::string> courses;
   Coordinates coordinates = Coordinates::kBox;
   double lesion_dose = 240;
 

@@ -1,8 +1,8 @@
 // The part of heat/commands/heat_scan_model.hpp that reads --boundary and --source.
-#include "image/label_sets.hpp"
-#include "heat/io/thermal_tables.hpp"
-#include "heat/commands/heat_phrase.hpp"
 #include "heat/commands/heat_scan_model.hpp"
+#include "heat/io/thermal_tables.hpp"
+#include "image/label_sets.hpp"
+#include "job/phrase.hpp"
 #include "scan/commands/scan_overlay.hpp"
 
 namespace voxphys {

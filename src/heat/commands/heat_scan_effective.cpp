@@ -1,8 +1,8 @@
 // The part of heat/commands/heat_scan_solve.hpp that finds the effective conductivity.
 #include "engine/grid/transport.hpp"
+#include "heat/commands/heat_scan_solve.hpp"
 #include "heat/voxel/voxel_effective.hpp"
 #include "heat/voxel/voxel_fields.hpp"
-#include "heat/commands/heat_scan_solve.hpp"
 #include "report/slices.hpp"
 #include "report/views.hpp"
 

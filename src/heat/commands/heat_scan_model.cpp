@@ -1,19 +1,19 @@
 #include "heat/commands/heat_scan_model.hpp"
 
+#include "heat/io/thermal_tables.hpp"
 #include "image/label_sets.hpp"
 #include "image/labels.hpp"
 #include "image/mask_source.hpp"
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
 #include "image/vector3.hpp"
-#include "heat/io/thermal_tables.hpp"
-#include "heat/commands/heat_phrase.hpp"
+#include "job/phrase.hpp"
 #include "scan/commands/scan_overlay.hpp"
 
 namespace voxphys {
 namespace {
 
-using Table = std::map<double, ThermalMaterial>;
+using MaterialsByLabel = std::map<double, ThermalMaterial>;
 
 /// Below this tolerance, and above this ratio of conductivities, rounding would show.
 constexpr double kSingleTolerance = 1e-6;
@@ -43,7 +43,7 @@ MaterialRecord record_of(const Phrase& phrase) {
 }
 
 /// One material for the whole body has the label 1.
-Table read_table(const HeatScanOptions& options) {
+MaterialsByLabel read_table(const HeatScanOptions& options) {
   std::vector<MaterialRecord> records;
   if (options.materials) records = read_thermal_table(*options.materials);
   for (const std::string& text : options.material)
@@ -126,7 +126,7 @@ Mask full_mask(const Index3& shape) {
   return mask;
 }
 
-void use_table(const Table& table, ThermalScan& found, JobRun& run) {
+void use_table(const MaterialsByLabel& table, ThermalScan& found, JobRun& run) {
   VoxelModel& model = found.model;
   std::vector<double> solid;
   std::vector<double> missing;
@@ -186,7 +186,7 @@ void complete_materials(const HeatScanOptions& options, VoxelModel& model) {
 
 ThermalScan read_thermal_scan(const ScanOptions& scan, const HeatScanOptions& options,
                               JobRun& run) {
-  const Table table = read_table(options);
+  const MaterialsByLabel table = read_table(options);
   ThermalScan found;
   VoxelModel& model = found.model;
   model.body = read_labels(scan, !options.conductivity, found, run);

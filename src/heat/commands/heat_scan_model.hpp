@@ -1,8 +1,8 @@
 // From a scan and the options of `voxphys heat` to a model, and the device for it.
 #pragma once
 
-#include "heat/voxel/voxel_solver.hpp"
 #include "heat/commands/heat_scan.hpp"
+#include "heat/voxel/voxel_solver.hpp"
 
 namespace voxphys {
 

@@ -1,8 +1,8 @@
 // The two kinds of `voxphys heat SCAN`. Both end with finish_heat().
 #pragma once
 
-#include "job/field_files.hpp"
 #include "heat/commands/heat_scan_model.hpp"
+#include "job/field_files.hpp"
 #include "report/miniature.hpp"
 
 namespace voxphys {

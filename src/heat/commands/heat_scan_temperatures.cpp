@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include "engine/grid/transport.hpp"
+#include "heat/commands/heat_scan_solve.hpp"
 #include "heat/voxel/voxel_fields.hpp"
 #include "heat/voxel/voxel_march.hpp"
 #include "io/vtk/vtk_image.hpp"
-#include "heat/commands/heat_scan_solve.hpp"
 #include "report/slices.hpp"
 #include "report/views.hpp"
 

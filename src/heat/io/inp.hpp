@@ -1,9 +1,9 @@
 // Reads a heat transfer deck (.inp) of Abaqus or CalculiX. docs/heat-decks.md lists the keywords.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "heat/mesh/mesh_model.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

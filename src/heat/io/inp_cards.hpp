@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/array.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys::inp {
 

@@ -3,10 +3,10 @@
 
 #include <unordered_map>
 
-#include "core/monitor.hpp"
-#include "heat/mesh/mesh_model.hpp"
 #include "heat/io/inp_outline.hpp"
 #include "heat/io/inp_tables.hpp"
+#include "heat/mesh/mesh_model.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys::inp {
 

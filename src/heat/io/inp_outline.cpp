@@ -10,7 +10,7 @@ namespace {
 /// The instances together may repeat their parts' keywords so many times.
 constexpr std::size_t kMostInstanceCards = 2'000'000;
 
-enum class Home { kNowhere, kMesh, kMaterial, kModel, kStep, kIgnored };
+enum class Home { kInNoBlock, kMesh, kMaterial, kModel, kStep, kIgnored };
 
 Home home_of(const Card& card) {
   static const auto kHomes = [] {
@@ -36,7 +36,7 @@ Home home_of(const Card& card) {
   // Abaqus/CAE writes it without data, which leaves the coordinates alone.
   if (card.name == "system" && !card.lines().next()) return Home::kIgnored;
   const auto found = kHomes.find(card.name);
-  return found == kHomes.end() ? Home::kNowhere : found->second;
+  return found == kHomes.end() ? Home::kInNoBlock : found->second;
 }
 
 class Sorter {
@@ -112,7 +112,7 @@ class Sorter {
         return outline_.model.push_back(&card);
       case Home::kModel:
         return outline_.model.push_back(&card);
-      case Home::kNowhere:
+      case Home::kInNoBlock:
         deck_.refuse(card.written, "the keyword {} is not supported, and might change the result",
                      shown(card.written));
       case Home::kIgnored:

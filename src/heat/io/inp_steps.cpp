@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "heat/mesh/increment_clock.hpp"
 #include "heat/io/inp_properties.hpp"
+#include "heat/mesh/increment_clock.hpp"
 
 namespace voxphys::inp {
 namespace {

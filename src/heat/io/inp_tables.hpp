@@ -1,8 +1,8 @@
 // The long tables of a deck, *NODE and *ELEMENT, read in pieces on all threads.
 #pragma once
 
-#include "heat/mesh/mesh.hpp"
 #include "heat/io/inp_cards.hpp"
+#include "heat/mesh/mesh.hpp"
 
 namespace voxphys::inp {
 

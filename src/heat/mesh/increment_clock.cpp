@@ -1,6 +1,6 @@
 #include "heat/mesh/increment_clock.hpp"
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys::fem {
 namespace {

@@ -2,8 +2,8 @@
 // are worth building again.
 #pragma once
 
-#include "heat/mesh/solution_space.hpp"
 #include "engine/sparse/algebraic_multigrid.hpp"
+#include "heat/mesh/solution_space.hpp"
 
 namespace voxphys::fem {
 

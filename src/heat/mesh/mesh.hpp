@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "core/array.hpp"
 #include "heat/mesh/element_shape.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys::fem {
 

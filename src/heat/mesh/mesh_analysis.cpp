@@ -1,8 +1,8 @@
 #include "heat/mesh/mesh_analysis.hpp"
 
 #include "core/union_find.hpp"
-#include "heat/mesh/increment_clock.hpp"
 #include "engine/krylov/hand_over.hpp"
+#include "heat/mesh/increment_clock.hpp"
 
 namespace voxphys::fem {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.hpp"
 #include "engine/krylov/hand_over.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys::fem {
 namespace {

@@ -8,9 +8,9 @@
 
 #include <map>
 
+#include "engine/sparse/sliced_matrix.hpp"
 #include "heat/mesh/mesh_loads.hpp"
 #include "heat/mesh/mesh_topology.hpp"
-#include "engine/sparse/sliced_matrix.hpp"
 
 namespace voxphys {
 const Program& mesh_heat_program();

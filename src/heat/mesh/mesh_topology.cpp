@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "core/error.hpp"
 #include "engine/sparse/csr_rows.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys::fem {
 namespace {

@@ -1,8 +1,8 @@
 // What assembly needs to know of a mesh: the matrix's pattern, and the node-to-element tables.
 #pragma once
 
-#include "heat/mesh/mesh.hpp"
 #include "engine/sparse/csr_matrix.hpp"
+#include "heat/mesh/mesh.hpp"
 
 namespace voxphys::fem {
 

@@ -2,8 +2,8 @@
 // of 0.1 m at 20 C, whose bottom edge is held at 100 C for one increment of 1 s.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "device/device.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -3,11 +3,11 @@
 //   rho c dT/dt = div(k grad T) + rho_b c_b w (T_b - T) + Q
 #pragma once
 
-#include "core/monitor.hpp"
 #include "heat/voxel/voxel_course.hpp"
 #include "heat/voxel/voxel_material.hpp"
 #include "heat/voxel/voxel_site.hpp"
 #include "image/components.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

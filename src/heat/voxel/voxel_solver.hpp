@@ -1,8 +1,8 @@
 // Steady solutions and single steps in time, which change a system's rises.
 #pragma once
 
-#include "heat/voxel/voxel_system.hpp"
 #include "engine/tiles/multigrid.hpp"
+#include "heat/voxel/voxel_system.hpp"
 
 namespace voxphys {
 

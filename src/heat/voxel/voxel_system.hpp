@@ -8,8 +8,8 @@
 
 #include <cmath>
 
-#include "heat/voxel/voxel_mesh.hpp"
 #include "engine/tiles/tile_operator.hpp"
+#include "heat/voxel/voxel_mesh.hpp"
 
 namespace voxphys {
 

@@ -8,8 +8,8 @@
 #include "core/threads.hpp"
 #include "image/filter.hpp"
 #include "image/mask_source.hpp"
-#include "image/slabs.hpp"
 #include "image/phantom/trabeculae.hpp"
+#include "image/slabs.hpp"
 
 namespace voxphys {
 namespace {

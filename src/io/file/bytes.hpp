@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <span>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

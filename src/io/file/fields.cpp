@@ -35,7 +35,8 @@ std::string_view without_bom(std::string_view text) {
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
-Fields::Fields(Path path, std::string_view text, char separator) : path_(std::move(path)) {
+HeaderFields::HeaderFields(Path path, std::string_view text, char separator)
+    : path_(std::move(path)) {
   for (const std::string_view line : split(without_bom(text), "\r\n")) {
     if (const std::size_t at = line.find(separator); at != std::string_view::npos) {
       values_[plain_key(line.substr(0, at))] = trimmed(line.substr(at + 1));
@@ -43,24 +44,24 @@ Fields::Fields(Path path, std::string_view text, char separator) : path_(std::mo
   }
 }
 
-bool Fields::has(std::string_view key) const {
+bool HeaderFields::has(std::string_view key) const {
   return values_.contains(plain_key(key));
 }
 
-std::string Fields::text(std::string_view key) const {
+std::string HeaderFields::text(std::string_view key) const {
   const auto found = values_.find(plain_key(key));
   return found == values_.end() ? "" : found->second;
 }
 
-std::string Fields::word(std::string_view key) const {
+std::string HeaderFields::word(std::string_view key) const {
   return lower_case(text(key));
 }
 
-std::optional<double> Fields::number(std::string_view key) const {
+std::optional<double> HeaderFields::number(std::string_view key) const {
   return parse_number(text(key));
 }
 
-std::vector<double> Fields::numbers(std::string_view key, std::size_t count) const {
+std::vector<double> HeaderFields::numbers(std::string_view key, std::size_t count) const {
   const std::string value = text(key);
   const std::string wanted = count == 1 ? "a number" : fmt::format("{} numbers", count);
   std::vector<double> found;
@@ -73,7 +74,8 @@ std::vector<double> Fields::numbers(std::string_view key, std::size_t count) con
   return found;
 }
 
-std::vector<std::int64_t> Fields::whole_numbers(std::string_view key, std::size_t count) const {
+std::vector<std::int64_t> HeaderFields::whole_numbers(std::string_view key,
+                                                      std::size_t count) const {
   std::vector<std::int64_t> found;
   for (const double number : numbers(key, count)) {
     if (number != std::floor(number) || std::abs(number) > 1e15) reject(key, "whole");
@@ -82,11 +84,11 @@ std::vector<std::int64_t> Fields::whole_numbers(std::string_view key, std::size_
   return found;
 }
 
-std::int64_t Fields::whole_number(std::string_view key, std::int64_t if_absent) const {
+std::int64_t HeaderFields::whole_number(std::string_view key, std::int64_t if_absent) const {
   return has(key) ? whole_numbers(key, 1)[0] : if_absent;
 }
 
-void Fields::reject(std::string_view key, std::string_view wanted) const {
+void HeaderFields::reject(std::string_view key, std::string_view wanted) const {
   if (!has(key)) refuse(path_, "its header lacks '{}'", key);
   refuse(path_, "its '{}' is '{}', but must be {}", key, text(key).substr(0, 80), wanted);
 }

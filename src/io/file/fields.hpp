@@ -15,10 +15,10 @@ namespace voxphys {
 constexpr std::int64_t kLongestTextHeader = 1 << 20;
 
 /// Keys are compared without case or spaces. Where one repeats, its last value holds.
-class Fields {
+class HeaderFields {
  public:
   /// Lines without the separator are skipped. `path` is for messages.
-  Fields(Path path, std::string_view text, char separator);
+  HeaderFields(Path path, std::string_view text, char separator);
 
   const Path& path() const { return path_; }
   bool has(std::string_view key) const;

@@ -6,8 +6,8 @@
 
 #include <vector>
 
-#include "core/array.hpp"
 #include "core/threads.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

@@ -5,13 +5,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/array.hpp"
 #include "core/file_log.hpp"
 #include "core/memory.hpp"
 #include "core/shared_library.hpp"
 #include "core/threads.hpp"
 #include "io/file/hdf5/plugin.hpp"
 #include "io/file/isolated.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

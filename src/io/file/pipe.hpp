@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "core/monitor.hpp"
 #include "io/file/file.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

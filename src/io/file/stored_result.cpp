@@ -37,10 +37,6 @@ int nesting_of(std::string_view json) {
   return deepest;
 }
 
-std::string text_of(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 std::string checksum_of_file(const Path& path) {
   Monitor silent;
   return Checksum().add_file(path, silent).with_size();
@@ -51,7 +47,7 @@ bool is_as_sealed(Json result) {
   if (!checksums.contains(kResultFile)) return false;
   const Json own = checksums[kResultFile];
   checksums.erase(kResultFile);
-  return own == Checksum().add_text(text_of(result)).with_size();
+  return own == Checksum().add_text(json_text(result)).with_size();
 }
 
 /// In seconds. `created` is 0 where the file system does not say.
@@ -101,6 +97,10 @@ void require_no_input(const Path& file) {
 }
 
 }  // namespace
+
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 Checksum& Checksum::add_text(std::string_view text) {
   sum_ = crc64_ecma_refl(sum_, reinterpret_cast<const unsigned char*>(text.data()), text.size());
@@ -167,9 +167,9 @@ std::string seal_result(Json& result, const Path& folder, const std::vector<std:
     if (fs::exists(folder / name)) checksums[name] = checksum_of_file(folder / name);
   }
   result["checksums"] = std::move(checksums);
-  const std::string own = Checksum().add_text(text_of(result)).with_size();
+  const std::string own = Checksum().add_text(json_text(result)).with_size();
   result["checksums"][kResultFile] = own;
-  return text_of(result);
+  return json_text(result);
 }
 
 std::vector<std::string> replaceable_files(const Path& result_folder, const Path& folder,

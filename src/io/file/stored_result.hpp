@@ -7,8 +7,8 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "core/monitor.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 
@@ -29,6 +29,9 @@ class Checksum {
   std::uint64_t sum_ = 0;
   std::int64_t bytes_ = 0;
 };
+
+/// Indented, with a line end. Bytes that are no UTF-8 are replaced.
+std::string json_text(const nlohmann::ordered_json& json);
 
 /// An object with a `format_version`, as voxphys stores them, or null for any other text. Throws an
 /// InputError if the file is too large or too deeply nested to be one.

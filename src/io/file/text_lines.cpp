@@ -5,10 +5,10 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/array.hpp"
 #include "core/text.hpp"
 #include "io/file/fields.hpp"
 #include "io/file/gzip.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "core/monitor.hpp"
 #include "core/threads.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

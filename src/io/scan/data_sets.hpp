@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/file/bytes.hpp"
-#include "io/scan/read_options.hpp"
+#include "voxphys/scan.hpp"
 
 namespace voxphys {
 

@@ -4,24 +4,24 @@
 
 #include "core/file_log.hpp"
 #include "core/text.hpp"
-#include "io/scan/scanco/aim.hpp"
-#include "io/scan/slices/bmp.hpp"
+#include "io/file/gzip.hpp"
 #include "io/scan/data_sets.hpp"
 #include "io/scan/dicom/dicom.hpp"
-#include "io/file/gzip.hpp"
 #include "io/scan/hdf5_volume.hpp"
-#include "io/scan/held_volume.hpp"
-#include "io/scan/scanco/isq.hpp"
-#include "io/scan/slices/jpeg2000.hpp"
 #include "io/scan/metaimage.hpp"
 #include "io/scan/n88model_mesh.hpp"
 #include "io/scan/nifti.hpp"
 #include "io/scan/nrrd/nrrd.hpp"
-#include "io/scan/slices/png.hpp"
 #include "io/scan/raw/raw_volume.hpp"
+#include "io/scan/scanco/aim.hpp"
+#include "io/scan/scanco/isq.hpp"
+#include "io/scan/slices/bmp.hpp"
+#include "io/scan/slices/jpeg2000.hpp"
+#include "io/scan/slices/png.hpp"
 #include "io/scan/slices/slice_folder.hpp"
 #include "io/scan/tiff/tiff.hpp"
 #include "io/scan/vtk/vtk_volume.hpp"
+#include "voxphys/scan.hpp"
 
 namespace voxphys {
 namespace {
@@ -117,7 +117,6 @@ std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& o
     return volume;
   };
   if (describes_raw(options)) return only(open_described_raw(path, options));
-  if (auto held = HeldVolume::open(path)) return only(std::move(held));
   if (std::error_code absent; is_directory(path, absent))
     return only(open_folder(path, options.slices));
   const std::string head = InputFile(path).head(kHeadBytes);

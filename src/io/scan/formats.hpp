@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <memory>
 
-#include "image/volume.hpp"
-#include "io/scan/read_options.hpp"
+#include "voxphys/scan.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/array.hpp"
 #include "core/memory.hpp"
 #include "core/text.hpp"
 #include "image/convert.hpp"
 #include "io/scan/data_sets.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/stated_grid.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "image/volume.hpp"
 #include "io/file/hdf5.hpp"
-#include "io/scan/read_options.hpp"
+#include "voxphys/scan.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

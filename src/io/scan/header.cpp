@@ -57,7 +57,7 @@ std::optional<double> millimetres_in(std::string_view unit) {
   return std::nullopt;
 }
 
-std::optional<double> length_unit(const Fields& fields, std::string_view key) {
+std::optional<double> length_unit(const HeaderFields& fields, std::string_view key) {
   const auto unit = millimetres_in(fields.text(key));
   if (!unit && !fields.text(key).empty() && fields.text(key) != "?") {
     fields.reject(key, "a unit of length, such as um or mm");

@@ -3,12 +3,12 @@
 
 #include <cmath>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 
-class Fields;
+class HeaderFields;
 
 /// A length past this, or below its reciprocal, is junk in any unit.
 constexpr double kLongestLength = 1e15;
@@ -28,7 +28,7 @@ Index3 shape_of(const Path& path, std::span<const std::int64_t> sizes);
 std::optional<double> millimetres_in(std::string_view unit);
 
 /// The same for a header's field: empty if it names no unit, and an InputError for other text.
-std::optional<double> length_unit(const Fields& fields, std::string_view key);
+std::optional<double> length_unit(const HeaderFields& fields, std::string_view key);
 
 /// Leaves the voxel size unknown unless all three sides are positive and finite.
 void set_voxel_size(VolumeInfo& info, const Vector3& millimetres);

@@ -6,11 +6,11 @@
 
 #include "core/text.hpp"
 #include "image/convert.hpp"
-#include "io/scan/raw/data_files.hpp"
 #include "io/file/gzip.hpp"
 #include "io/scan/header.hpp"
-#include "io/scan/stated_grid.hpp"
+#include "io/scan/raw/data_files.hpp"
 #include "io/scan/raw/text_voxels.hpp"
+#include "io/scan/stated_grid.hpp"
 
 namespace voxphys {
 namespace {
@@ -31,14 +31,14 @@ constexpr std::array<std::pair<std::string_view, StoredType>, 12> kTypes{{
     {"MET_LONG_LONG", {VoxelType::kFloat64, Encoding::kInt64}},
 }};
 
-StoredType stored_type(const Fields& fields) {
+StoredType stored_type(const HeaderFields& fields) {
   for (const auto& [name, type] : kTypes) {
     if (lower_case(name) == fields.word("ElementType")) return type;
   }
   fields.reject("ElementType", "a type of grey values, such as MET_SHORT");
 }
 
-bool flag(const Fields& fields, std::string_view key, bool if_absent) {
+bool flag(const HeaderFields& fields, std::string_view key, bool if_absent) {
   if (!fields.has(key)) return if_absent;
   const std::string word = fields.word(key);
   if (word == "true" || word == "1") return true;
@@ -47,11 +47,12 @@ bool flag(const Fields& fields, std::string_view key, bool if_absent) {
 }
 
 /// The first of these synonyms that the header has, or else the last.
-std::string_view first_of(const Fields& fields, std::initializer_list<std::string_view> keys) {
+std::string_view first_of(const HeaderFields& fields,
+                          std::initializer_list<std::string_view> keys) {
   return *std::find_if(keys.begin(), keys.end() - 1, [&](auto key) { return fields.has(key); });
 }
 
-void read_grid(const Fields& fields, std::size_t axes, StatedGrid& grid) {
+void read_grid(const HeaderFields& fields, std::size_t axes, StatedGrid& grid) {
   const auto origin = first_of(fields, {"Offset", "Position", "Origin"});
   const auto matrix = first_of(fields, {"TransformMatrix", "Rotation", "Orientation"});
   const auto spacing = first_of(fields, {"ElementSpacing", "ElementSize"});
@@ -65,7 +66,7 @@ void read_grid(const Fields& fields, std::size_t axes, StatedGrid& grid) {
   if (fields.has(spacing)) grid.spacing = triple(fields.numbers(spacing, axes));
 }
 
-LinearMap intensity_function(const Fields& fields) {
+LinearMap intensity_function(const HeaderFields& fields) {
   const auto number = [&](std::string_view key, double if_absent) {
     return fields.has(key) ? fields.numbers(key, 1)[0] : if_absent;
   };
@@ -75,7 +76,7 @@ LinearMap intensity_function(const Fields& fields) {
   return map;
 }
 
-std::unique_ptr<VolumeSource> open_voxels(const Fields& fields, const Path& path,
+std::unique_ptr<VolumeSource> open_voxels(const HeaderFields& fields, const Path& path,
                                           std::int64_t start, const VolumeInfo& info) {
   auto file = std::make_unique<InputFile>(path);
   if (!flag(fields, "BinaryData", true)) return open_text_voxels(std::move(file), info, start);
@@ -98,13 +99,13 @@ std::size_t header_length(const Path& path, std::string_view head) {
 }  // namespace
 
 bool is_metaimage(std::string_view head) {
-  return Fields({}, head, '=').has("NDims");
+  return HeaderFields({}, head, '=').has("NDims");
 }
 
 std::unique_ptr<VolumeSource> open_metaimage(const Path& path) {
   const std::string head = InputFile(path).head(kLongestTextHeader);
   const std::size_t length = header_length(path, head);
-  const Fields fields(path, head.substr(0, length), '=');
+  const HeaderFields fields(path, head.substr(0, length), '=');
   if (fields.has("ObjectType") && fields.word("ObjectType") != "image") {
     fields.reject("ObjectType", "Image");
   }

@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

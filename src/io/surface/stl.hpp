@@ -1,8 +1,8 @@
 // STL files, binary or text. They state no unit.
 #pragma once
 
-#include "surface/surface.hpp"
 #include "io/file/bytes.hpp"
+#include "surface/surface.hpp"
 
 namespace voxphys {
 

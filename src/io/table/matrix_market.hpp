@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "core/monitor.hpp"
-#include "io/file/bytes.hpp"
 #include "engine/sparse/csr_matrix.hpp"
+#include "io/file/bytes.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

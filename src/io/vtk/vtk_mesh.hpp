@@ -6,8 +6,8 @@
 
 #include <variant>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

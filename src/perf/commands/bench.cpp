@@ -4,9 +4,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "perf/io/machine_file.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "perf/commands/roofline.hpp"
+#include "perf/io/machine_file.hpp"
 
 namespace voxphys {
 namespace {
@@ -275,12 +276,12 @@ void to_json(Json& json, const BenchResult& result) {
       json["trials"].push_back(row);
     }
   }
-  add_record(json, result.record);
 }
 
 Command bench_command() {
-  return {"bench", "Measure this machine's ceilings, and how close the kernels come",
-          "voxphys bench --out machine", job_of(bench)};
+  return command_of(bench, "bench",
+                    "Measure this machine's ceilings, and how close the kernels come",
+                    "voxphys bench --out machine");
 }
 
 }  // namespace voxphys

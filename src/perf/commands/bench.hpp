@@ -24,11 +24,10 @@ struct DeviceBench {
   std::vector<Trial> trials;
 };
 
-struct BenchResult {
+struct BenchResult : Result {
   std::vector<DeviceBench> devices;
   /// In place of those, for `bench heat`.
   std::vector<SquareRuns> heat;
-  RunRecord record;
 };
 
 OptionList describe(BenchOptions& options);

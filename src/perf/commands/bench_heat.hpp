@@ -1,7 +1,7 @@
 // voxphys bench heat: the study of Bzowski and Rauch (2015), on today's devices.
 #pragma once
 
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 #include "report/page.hpp"
 
 namespace voxphys {

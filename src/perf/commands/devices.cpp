@@ -2,13 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "core/timer.hpp"
-
 namespace voxphys {
 
-DevicesResult devices(const DevicesOptions& /*options*/, Session& /*session*/) {
-  const Timer timer;
-  DevicesResult result{{list_devices(Backend::kCpu).front()}, {}, 0};
+DevicesResult devices(const DevicesOptions& /*options*/, Session& session) {
+  JobRun run("devices", {}, {}, session);
+  DevicesResult result{.devices = {list_devices(Backend::kCpu).front()}};
   for (const Backend backend : {Backend::kCuda, Backend::kOpenCl}) {
     try {
       std::ranges::move(list_devices(backend), std::back_inserter(result.devices));
@@ -16,7 +14,7 @@ DevicesResult devices(const DevicesOptions& /*options*/, Session& /*session*/) {
       result.missing.emplace_back(backend, error.what());
     }
   }
-  result.seconds = timer.seconds();
+  run.finish(result);
   return result;
 }
 
@@ -31,12 +29,11 @@ void to_json(Json& json, const DevicesResult& result) {
   json["missing"] = Json::object();
   for (const auto& [backend, reason] : result.missing)
     json["missing"][backend_name(backend)] = reason;
-  add_provenance(json, "devices", {}, result.seconds);
 }
 
 Command devices_command() {
-  return {"devices", "List the CPU and the GPUs that voxphys can use", "voxphys devices",
-          job_of(devices)};
+  return command_of(devices, "devices", "List the CPU and the GPUs that voxphys can use",
+                    "voxphys devices");
 }
 
 }  // namespace voxphys

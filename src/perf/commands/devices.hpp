@@ -2,17 +2,16 @@
 #pragma once
 
 #include "device/device.hpp"
-#include "job/job.hpp"
+#include "job/facts.hpp"
 
 namespace voxphys {
 
 struct DevicesOptions {};
 
-struct DevicesResult {
+struct DevicesResult : Result {
   std::vector<DeviceInfo> devices;
   /// Why a back end has no device.
   std::vector<std::pair<Backend, std::string>> missing;
-  double seconds = 0;
 };
 
 inline OptionList describe(DevicesOptions& /*options*/) {

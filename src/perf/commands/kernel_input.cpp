@@ -5,13 +5,13 @@
 #include <numbers>
 
 #include "core/threads.hpp"
-#include "flow/lattice/lattice.hpp"
 #include "engine/grid/voxel_grid.hpp"
+#include "engine/kernels/stencil.hpp"
+#include "flow/lattice/lattice.hpp"
 #include "image/phantom/phantom.hpp"
 #include "io/table/matrix_market.hpp"
-#include "scan/commands/scan.hpp"
-#include "engine/kernels/stencil.hpp"
 #include "perf/job_model.hpp"
+#include "scan/commands/scan.hpp"
 
 namespace voxphys {
 namespace {
@@ -43,7 +43,7 @@ Mask pipe(std::int64_t cells) {
 Mask read_mask(const TaskOptions& options, Monitor& monitor) {
   const ScanOptions scan{.scan = *options.scan, .threshold = options.threshold};
   Mask mask = segment(*prepare_scan(scan, monitor), scan, monitor).bone;
-  if (mask.count() == 0) throw InputError("{} has no voxel to work on", scan.scan);
+  if (mask.count() == 0) throw InputError("{} has no voxel to work on", scan.scan.name());
   return mask;
 }
 
@@ -73,7 +73,7 @@ OptionList describe(TaskOptions& options) {
              "The stencil's steps for each trip through memory; by default the best"),
       option("matrix", options.matrix, input_file("MATRIX.mtx"),
              "A Matrix Market file for spmv or ellpack, in place of a cube of finite elements"),
-      option("scan", options.scan, scan_file(),
+      option("scan", options.scan,
              "The bone or the fluid, in place of a trabecular phantom or a pipe"),
       option("threshold", options.threshold, "T", "For a grey scan: the model lies above it"),
   };

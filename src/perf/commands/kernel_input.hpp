@@ -2,7 +2,7 @@
 #pragma once
 
 #include "flow/lattice/domain.hpp"
-#include "job/job.hpp"
+#include "job/facts.hpp"
 #include "perf/prediction.hpp"
 
 namespace voxphys {
@@ -12,7 +12,7 @@ struct TaskOptions {
   std::optional<std::int64_t> steps;
   std::optional<std::int64_t> skew;
   std::optional<std::string> matrix;
-  std::optional<std::string> scan;
+  std::optional<Scan> scan;
   std::optional<std::string> threshold;
 };
 

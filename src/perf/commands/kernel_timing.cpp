@@ -5,15 +5,15 @@
 #include "bone/model/elasticity.hpp"
 #include "core/memory.hpp"
 #include "core/threads.hpp"
-#include "flow/lattice/lattice.hpp"
 #include "engine/grid/hierarchy.hpp"
 #include "engine/grid/transport.hpp"
-#include "engine/sparse/csr.hpp"
 #include "engine/kernels/fft.hpp"
 #include "engine/kernels/gemm.hpp"
-#include "engine/tiles/multigrid.hpp"
-#include "engine/sparse/sliced_matrix.hpp"
 #include "engine/kernels/stencil.hpp"
+#include "engine/sparse/csr.hpp"
+#include "engine/sparse/sliced_matrix.hpp"
+#include "engine/tiles/multigrid.hpp"
+#include "flow/lattice/lattice.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,10 +4,11 @@
 
 #include "bone/elastic/analysis.hpp"
 #include "flow/lattice/lattice.hpp"
-#include "perf/io/machine_file.hpp"
-#include "perf/commands/bench_device.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
+#include "perf/commands/bench_device.hpp"
 #include "perf/commands/roofline.hpp"
+#include "perf/io/machine_file.hpp"
 #include "perf/job_model.hpp"
 
 namespace voxphys {
@@ -141,7 +142,7 @@ PredictionResult model(const PredictionOptions& options, Session& session) {
   const KernelInput input = kernel_input(kernel, precision_of(options.task, kernel),
                                          is_solver(kernel) ? std::min(size, kSampleSize) : size,
                                          options.task, run.monitor());
-  PredictionResult result{input.task, {}};
+  PredictionResult result{.task = input.task};
   KernelTask& task = result.task;
   task.tile = options.tile;
   task.layout = options.layout;
@@ -193,12 +194,12 @@ void to_json(Json& json, const PredictionResult& result) {
     json["unchanged_gflops"] = result.unchanged->kernel.gflops();
     json["speed_up"] = result.unchanged->seconds / seconds;
   }
-  add_record(json, result.record);
 }
 
 Command model_command() {
-  return {"model", "Predict a kernel's speed, or a job's time and memory, on any machine",
-          "voxphys model gemm --machine cell --precision single", job_of(model)};
+  return command_of(model, "model",
+                    "Predict a kernel's speed, or a job's time and memory, on any machine",
+                    "voxphys model gemm --machine cell --precision single");
 }
 
 }  // namespace voxphys

@@ -1,7 +1,7 @@
 // voxphys model: what a kernel, or a bone or flow job, would take on a machine.
 #pragma once
 
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 #include "perf/commands/kernel_input.hpp"
 
 namespace voxphys {
@@ -27,7 +27,7 @@ struct Forecast {
   double iteration_seconds = 0;
 };
 
-struct PredictionResult {
+struct PredictionResult : Result {
   KernelTask task;
   Forecast forecast;
   /// On the machine as it is, if a what-if question changed it.
@@ -35,7 +35,6 @@ struct PredictionResult {
   /// Of a job: its iterations or steps.
   std::int64_t iterations = 0;
   double memory_bytes = 0;
-  RunRecord record = {};
 };
 
 OptionList describe(PredictionOptions& options);

@@ -10,7 +10,7 @@
 namespace voxphys::poisson {
 namespace {
 
-constexpr Index kChunk = 4096;
+constexpr Index kCheckChunk = 4096;
 constexpr Index kSamples = 32;
 
 [[noreturn]] void refuse_twin(const Charges& all, Index one) {
@@ -28,11 +28,11 @@ using Sums = std::array<std::array<double, kSamples>, 4>;
 Sums direct_sums(const Charges& all, const SortedCharges& samples, const ChargeKernels& kernels,
                  Monitor& monitor) {
   const Index count = std::ssize(all.charges);
-  std::vector<Sums> parts(parts_of(count, kChunk));
+  std::vector<Sums> parts(parts_of(count, kCheckChunk));
   run_tasks(std::ssize(parts), true, &monitor, [&](Index chunk) {
-    const Index first = chunk * kChunk;
-    const Index size = std::min(kChunk, count - first);
-    std::array<std::array<double, kChunk>, 3> at;
+    const Index first = chunk * kCheckChunk;
+    const Index size = std::min(kCheckChunk, count - first);
+    std::array<std::array<double, kCheckChunk>, 3> at;
     for (Index i = 0; i < size; ++i) {
       for (int axis = 0; axis < 3; ++axis) at[axis][i] = all.positions[first + i][axis];
     }
@@ -64,10 +64,10 @@ void validate(const Charges& all) {
 
 Totals totals_of(const Charges& all) {
   const Index count = std::ssize(all.charges);
-  std::vector<Totals> parts(parts_of(count, kChunk));
+  std::vector<Totals> parts(parts_of(count, kCheckChunk));
   parallel_for(std::ssize(parts), [&](Index chunk) {
     Totals part;
-    for (Index i = chunk * kChunk; i < std::min(count, (chunk + 1) * kChunk); ++i) {
+    for (Index i = chunk * kCheckChunk; i < std::min(count, (chunk + 1) * kCheckChunk); ++i) {
       const double energy = all.charges[i] * all.potentials[i] / 2;
       const Vector3 force = all.charges[i] * all.fields[i];
       part.energy += energy;

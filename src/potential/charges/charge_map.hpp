@@ -1,9 +1,9 @@
 // The potential of point charges on a grid around them.
 #pragma once
 
-#include "core/array.hpp"
-#include "core/monitor.hpp"
 #include "potential/density/settings.hpp"
+#include "voxphys/array.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

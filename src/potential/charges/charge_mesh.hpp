@@ -2,9 +2,9 @@
 #pragma once
 
 #include "potential/charges/charge_kernels.hpp"
+#include "potential/charges/sorted_charges.hpp"
 #include "potential/density/convolution.hpp"
 #include "potential/density/open_multigrid.hpp"
-#include "potential/charges/sorted_charges.hpp"
 
 namespace voxphys::poisson {
 

@@ -1,9 +1,9 @@
 // The energy, potentials and forces of point charges in open space.
 #pragma once
 
-#include "core/monitor.hpp"
 #include "device/device.hpp"
 #include "potential/density/settings.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

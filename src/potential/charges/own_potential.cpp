@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
+#include "potential/charges/splitting.hpp"
 #include "potential/density/compact_source.hpp"
 #include "potential/density/expanding_grids.hpp"
-#include "potential/charges/splitting.hpp"
 
 namespace voxphys::poisson {
 namespace {

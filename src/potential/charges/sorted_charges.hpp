@@ -1,8 +1,8 @@
 // Point charges in the order and the layout that the kernels need.
 #pragma once
 
-#include "core/array.hpp"
 #include "potential/charges/splitting.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys::poisson {
 

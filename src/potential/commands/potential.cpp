@@ -5,9 +5,9 @@
 
 #include "core/memory.hpp"
 #include "image/vector3.hpp"
+#include "potential/charges/charge_map.hpp"
 #include "potential/commands/potential_input.hpp"
 #include "potential/commands/potential_output.hpp"
-#include "potential/charges/charge_map.hpp"
 #include "potential/density/density_solver.hpp"
 
 namespace voxphys {
@@ -106,7 +106,7 @@ void solve_charges(const PotentialOptions& options, Atoms atoms, PotentialResult
             .solve(atoms.positions, atoms.charges, found.potentials, found.forces, &run.monitor());
   } catch (const CoincidentCharges& twins) {
     const auto& [x, y, z] = atoms.positions[twins.first];
-    refuse(options.charges, "the charges in line {} and line {} coincide, at {}, {}, {}",
+    refuse(options.charges.name(), "the charges in line {} and line {} coincide, at {}, {}, {}",
            atoms.lines[twins.first], atoms.lines[twins.second], x, y, z);
   }
   result.net_charge = std::reduce(atoms.charges.begin(), atoms.charges.end());
@@ -222,7 +222,7 @@ OptionList describe(PotentialOptions& options) {
              "auto is hartree/e in a cube file, kT/e (at 298.15 K) in OpenDX, and else V"),
   };
   return OptionList{
-             positional(option("charges", options.charges, scan_file(),
+             positional(option("charges", options.charges,
                                "Point charges (.pqr, .xyz) or a density (.cube, .dx or a scan)")),
              choice("method", options.method, texts(kPoissonMethodNames),
                     "auto takes the fastest that fits in memory. direct sums over all pairs"),
@@ -236,14 +236,14 @@ OptionList describe(PotentialOptions& options) {
 
 PotentialResult potential(const PotentialOptions& options, Session& session) {
   PotentialOptions given = options;
-  const ChargeFile kind = kind_of(options.charges);
+  const ChargeFile kind = kind_of(options.charges.name());
   check(given, kind);
   if (session.ranks.size() > 1) throw InputError("potential runs as one process, without mpirun");
   JobRun run("potential", describe(given), options.run, session);
   PotentialResult result;
   if (kind == ChargeFile::kPqr || kind == ChargeFile::kXyz) {
     const auto read = kind == ChargeFile::kPqr ? read_pqr : read_xyz;
-    solve_charges(options, read(options.charges, run.monitor()), result, run);
+    solve_charges(options, read(options.charges.name(), run.monitor()), result, run);
   } else {
     solve_density(options, result, run);
   }
@@ -260,13 +260,12 @@ void to_json(Json& json, const PotentialResult& result) {
       },
       result.found);
   if (result.map_unit) json["map_unit"] = *result.map_unit;
-  add_record(json, result.record);
 }
 
 Command potential_command() {
-  return {"potential", "Find the electrostatic potential, energy and forces in open space",
-          "voxphys potential protein.pqr --tolerance 1e-5 --out results",
-          job_of<PotentialOptions>(potential)};
+  return command_of<PotentialOptions>(
+      potential, "potential", "Find the electrostatic potential, energy and forces in open space",
+      "voxphys potential protein.pqr --tolerance 1e-5 --out results");
 }
 
 }  // namespace voxphys

@@ -1,7 +1,7 @@
 // voxphys potential: electrostatics of a density or of point charges, in open space.
 #pragma once
 
-#include "job/job_run.hpp"
+#include "job/facts.hpp"
 #include "potential/charges/charge_solver.hpp"
 #include "potential/density/grid_method.hpp"
 
@@ -19,7 +19,7 @@ inline constexpr std::array kMapFormatNames{"auto", "cube", "dx",   "nii.gz",
 constexpr double kVoltInKjPerMol = 96.4853321233;
 
 struct PotentialOptions {
-  std::string charges;
+  Scan charges;
   PoissonMethod method = PoissonMethod::kAuto;
   double tolerance = 1e-5;
 
@@ -40,7 +40,7 @@ struct PotentialOptions {
 };
 
 /// Lengths are in angstroms, charges in elementary charges and energies in kJ/mol.
-struct PotentialResult {
+struct PotentialResult : Result {
   struct OfCharges {
     ChargeSolution solution;
     /// For each charge, in the file's order.
@@ -58,7 +58,6 @@ struct PotentialResult {
   double net_charge = 0;
   /// Of the potential's map, if one was made.
   std::optional<std::string> map_unit;
-  RunRecord record;
 };
 
 OptionList describe(PotentialOptions& options);

@@ -64,10 +64,10 @@ ChargeFile kind_of(std::string_view path) {
 }
 
 TextGrid read_density(const PotentialOptions& options, JobRun& run) {
-  const ChargeFile kind = kind_of(options.charges);
+  const ChargeFile kind = kind_of(options.charges.name());
   TextGrid grid = kind == ChargeFile::kScan   ? read_scan(options, run)
-                  : kind == ChargeFile::kCube ? read_cube(options.charges, run.monitor())
-                                              : read_opendx(options.charges, run.monitor());
+                  : kind == ChargeFile::kCube ? read_cube(options.charges.name(), run.monitor())
+                                              : read_opendx(options.charges.name(), run.monitor());
   if (options.density_unit == DensityUnit::kAuto) {
     const char* length = kind == ChargeFile::kScan ? "mm"
                          : grid.length_unit == 1   ? "angstrom"

@@ -9,8 +9,8 @@
 #include "image/vector3.hpp"
 #include "io/file/file.hpp"
 #include "io/scan/formats.hpp"
+#include "job/facts.hpp"
 #include "job/job_report.hpp"
-#include "job/memory_output.hpp"
 #include "potential/commands/potential_input.hpp"
 #include "report/slices.hpp"
 
@@ -24,7 +24,7 @@ constexpr std::array kUnitSizes{kVoltInKjPerMol, 2.47895703, 1.0,
 
 MapFormat format_of(const PotentialOptions& options) {
   if (options.map_format != MapFormat::kAuto) return options.map_format;
-  const ChargeFile kind = kind_of(options.charges);
+  const ChargeFile kind = kind_of(options.charges.name());
   return kind == ChargeFile::kScan   ? MapFormat::kNiftiGz
          : kind == ChargeFile::kCube ? MapFormat::kCube
                                      : MapFormat::kOpenDx;
@@ -115,7 +115,7 @@ void report(const TextGrid& map, double scale, const PotentialResult& result, Jo
 
 void write_atom_table(const Atoms& atoms, const PotentialResult::OfCharges& found, JobRun& run) {
   constexpr int kDigits = 12;
-  if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
+  if (Fields* memory = run.memory()) {
     Array<double> forces(3 * found.forces.size());
     std::memcpy(forces.data(), found.forces.data(), forces.size() * sizeof(double));
     memory->tables.push_back({"atom_forces", 3, std::move(forces)});
@@ -147,7 +147,7 @@ void write_atom_table(const Atoms& atoms, const PotentialResult::OfCharges& foun
 
 bool wants_map(const PotentialOptions& options, const JobRun& run) {
   const bool fields = run.gives_fields();
-  const bool in_memory = run.memory() != nullptr && run.memory()->wants_fields;
+  const bool in_memory = run.memory() != nullptr;
   return run.reports() || in_memory || (fields && options.map_format != MapFormat::kNone);
 }
 
@@ -157,11 +157,11 @@ void give_map(const TextGrid& map, const PotentialOptions& options, PotentialRes
   const double scale = 1 / kUnitSizes[unit - 1];
   result.map_unit = kMapUnitNames[unit];
   write_map(map, options, *result.map_unit, scale, run);
-  if (MemoryOutput* memory = run.memory(); memory != nullptr && memory->wants_fields) {
+  if (Fields* memory = run.memory()) {
     Array<float> values(map.values.size());
     parallel_each(std::ssize(values), [&](std::int64_t i) { values[i] = scale * map.values[i]; });
     memory->geometry = in_mm(map.geometry);
-    memory->fields.push_back({"potential", 1, std::move(values)});
+    memory->volumes.push_back({"potential", 1, std::move(values)});
   }
   run.end_stage("write");
   if (!run.reports()) return;

@@ -1,8 +1,8 @@
 // The files and the report that voxphys potential gives.
 #pragma once
 
-#include "potential/io/text_grid.hpp"
 #include "potential/commands/potential.hpp"
+#include "potential/io/text_grid.hpp"
 
 namespace voxphys {
 

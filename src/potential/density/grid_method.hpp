@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/monitor.hpp"
 #include "potential/density/settings.hpp"
+#include "voxphys/monitor.hpp"
 
 namespace voxphys {
 

@@ -1,8 +1,8 @@
 // What the solvers of Poisson's equation in open space are asked for.
 #pragma once
 
-#include "core/error.hpp"
-#include "image/volume.hpp"
+#include "voxphys/error.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

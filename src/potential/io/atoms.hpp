@@ -1,8 +1,8 @@
 // Point charges, as PQR and extended XYZ files list them.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/file/text_lines.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

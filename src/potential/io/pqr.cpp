@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "potential/io/atoms.hpp"
 #include "io/file/fields.hpp"
+#include "potential/io/atoms.hpp"
 
 namespace voxphys {
 namespace {
@@ -17,7 +17,7 @@ constexpr std::string_view kOtherRecords =
     "caveat,nummdl,mdltyp,sprsde,user";
 constexpr std::size_t kMostWords = 12;
 
-struct Piece {
+struct PqrPiece {
   Atoms atoms;
   std::vector<std::int64_t> model_lines;
 };
@@ -79,7 +79,7 @@ void add_atom(const TextLines& text, std::vector<std::string_view>& words, bool 
   atoms.add(text, numbers, numbers[3], element);
 }
 
-void parse(TextLines text, Piece& piece) {
+void parse(TextLines text, PqrPiece& piece) {
   std::vector<std::string_view> words;
   while (text.next()) {
     const std::string_view first = text.word();
@@ -106,7 +106,7 @@ Atoms read_pqr(const Path& path, Monitor& monitor) {
   Atoms atoms;
   int models = 0;
   read_lines(path, monitor, [&](TextLines& text) {
-    parse_pieces<Piece>(text, parse, [&](const TextLines& /*text*/, const Piece& piece) {
+    parse_pieces<PqrPiece>(text, parse, [&](const TextLines& /*text*/, const PqrPiece& piece) {
       for (const std::int64_t line : piece.model_lines) {
         if (++models > 1) refuse(path, "line {}: a second model begins. Give one at a time", line);
       }

@@ -1,8 +1,8 @@
 // Values on a grid as Gaussian cube and OpenDX files hold them: as text, with z fastest.
 #pragma once
 
-#include "core/array.hpp"
 #include "potential/io/atoms.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 

@@ -25,7 +25,8 @@ std::unique_ptr<VolumeSource> with_values(std::unique_ptr<VolumeSource> scan,
     info.type = VoxelType::kFloat32;
   }
   if (options.type) info.type = type_named(*options.type);
-  if (options.keep_log) info.scanner_log = open_volume(options.scan.scan)->info().scanner_log;
+  if (options.keep_log)
+    info.scanner_log = options.scan.scan.open(reading_of(options.scan))->info().scanner_log;
   return redescribed(converted(std::move(scan), info.type, map), info);
 }
 
@@ -83,9 +84,9 @@ ScanSummary convert(const ConvertOptions& options, Session& session) {
 }
 
 Command convert_command() {
-  return {"convert", "Write a scan in another format, prepared or segmented if asked",
-          "voxphys convert radius.isq bone.nii.gz --smooth 0.8 --threshold 320mgHA",
-          job_of(convert)};
+  return command_of(convert, "convert",
+                    "Write a scan in another format, prepared or segmented if asked",
+                    "voxphys convert radius.isq bone.nii.gz --smooth 0.8 --threshold 320mgHA");
 }
 
 }  // namespace voxphys

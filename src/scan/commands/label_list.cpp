@@ -5,8 +5,8 @@
 #include <cmath>
 #include <set>
 
-#include "core/error.hpp"
 #include "core/text.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 

@@ -3,8 +3,8 @@
 
 #include <initializer_list>
 
-#include "image/volume.hpp"
 #include "job/option.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

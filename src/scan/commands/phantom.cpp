@@ -46,8 +46,7 @@ OptionList describe(PhantomOptions& options) {
                     fmt::format("The mean diameter of a strut; by default {} voxels",
                                 usual.strut_voxels)),
              option("seed", options.seed, "N", "Each seed gives another bone"),
-             option("mirror", options.mirror, scan_file(),
-                    "Instead, enlarge this scan by mirroring"),
+             option("mirror", options.mirror, "Instead, enlarge this scan by mirroring"),
              option("copies", options.copies, "N", "Of the mirrored scan: one value or X,Y,Z"),
          } +
          describe(options.run);
@@ -67,8 +66,9 @@ ScanSummary phantom(const PhantomOptions& options, Session& session) {
 }
 
 Command phantom_command() {
-  return {"phantom", "Generate a trabecular bone or a solid block, or mirror a scan",
-          "voxphys phantom bone.nii.gz --size 200 --volume-fraction 0.15", job_of(phantom)};
+  return command_of(phantom, "phantom",
+                    "Generate a trabecular bone or a solid block, or mirror a scan",
+                    "voxphys phantom bone.nii.gz --size 200 --volume-fraction 0.15");
 }
 
 }  // namespace voxphys

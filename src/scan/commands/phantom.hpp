@@ -16,7 +16,7 @@ struct PhantomOptions {
   double volume_fraction = TrabecularPhantom{}.volume_fraction;
   std::optional<double> strut_thickness;
   std::int64_t seed = static_cast<std::int64_t>(TrabecularPhantom{}.seed);
-  std::optional<std::string> mirror;
+  std::optional<Scan> mirror;
   std::vector<double> copies{2};
   RunOptions run;
 };

@@ -33,8 +33,8 @@ Source noted(Source scan, const std::string& note) {
 
 void require_voxel_size(const VolumeInfo& info, const ScanOptions& options) {
   if (info.has_voxel_size()) return;
-  refuse(options.scan, "has no voxel size. {}{}Give --voxel-size in mm", fmt::join(info.notes, " "),
-         info.notes.empty() ? "" : " ");
+  refuse(options.scan.name(), "has no voxel size. {}{}Give --voxel-size in mm",
+         fmt::join(info.notes, " "), info.notes.empty() ? "" : " ");
 }
 
 Source crop(Source scan, const std::string& text) {
@@ -144,7 +144,8 @@ Source confine(Source scan, std::optional<Mask> region, const VolumeInfo& file,
     scan = redescribed(std::move(scan), std::move(info));
   }
   if (!region) return scan;
-  if (region->count() == 0) refuse(options.scan, "holds only padding in the part that is kept");
+  if (region->count() == 0)
+    refuse(options.scan.name(), "holds only padding in the part that is kept");
   return amended(masked(std::move(scan), std::move(*region)),
                  [](VolumeInfo& info) { info.padding.reset(); });
 }
@@ -165,7 +166,7 @@ void require_size_of_bone(const VolumeInfo& file, const ScanOptions& options) {
     too_large = too_large || sides[axis] * file.geometry.shape[axis] > kLongest;
   }
   if (!too_large && std::ranges::max(sides) >= kFinest) return;
-  refuse(options.scan,
+  refuse(options.scan.name(),
          "has voxels of {:.6g} mm, which no scan of bone has; they may be {} that lost their unit. "
          "Give --voxel-size, to correct the size or to confirm it",
          fmt::join(sides, " x "), too_large ? "micrometres" : "metres");
@@ -179,7 +180,7 @@ Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
     throw InputError("--smooth-support needs --smooth");
   }
   if (!options.mask_labels.empty() && !options.mask) throw InputError("--mask-labels needs --mask");
-  Source scan = open_volume(options.scan, reading_of(options));
+  Source scan = options.scan.open(reading_of(options));
   const VolumeInfo file = scan->info();
   if (use == Use::kBone) require_size_of_bone(file, options);
   scan = amended(std::move(scan), [&](VolumeInfo& info) {
@@ -220,7 +221,7 @@ Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
 
 OptionList describe(ScanOptions& options) {
   const OptionList list{
-      positional(option("scan", options.scan, scan_file(), "A scan file, or a folder of slices")),
+      positional(option("scan", options.scan, "A scan file, or a folder of slices")),
       option("voxel_size", options.voxel_size, quantity("MM", "mm"),
              "One value or X,Y,Z. Overrides the file's"),
       option("crop", options.crop, "X0:X1,Y0:Y1,Z0:Z1",
@@ -234,8 +235,7 @@ OptionList describe(ScanOptions& options) {
       option("coarsen", options.coarsen, "N", "Merge blocks of voxels: one value or X,Y,Z"),
       option("resample", options.resample, quantity("MM", "mm"),
              "A new voxel size: one value or X,Y,Z"),
-      option("mask", options.mask, scan_file(),
-             "Keep where this scan is not 0, aligned by position"),
+      option("mask", options.mask, "Keep where this scan is not 0, aligned by position"),
       labels_option("mask_labels", options.mask_labels, "Keep where the mask has these labels"),
       align_option(options.align),
       option("threshold", options.threshold, "T",

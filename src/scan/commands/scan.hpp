@@ -3,17 +3,17 @@
 
 #include <memory>
 
-#include "core/monitor.hpp"
 #include "image/mask.hpp"
-#include "io/scan/read_options.hpp"
-#include "scan/commands/label_list.hpp"
 #include "job/option.hpp"
+#include "scan/commands/label_list.hpp"
+#include "voxphys/monitor.hpp"
+#include "voxphys/scan.hpp"
 
 namespace voxphys {
 
 /// The steps run in the order of the members.
 struct ScanOptions {
-  std::string scan;
+  Scan scan;
   std::vector<double> voxel_size;
   std::optional<std::string> crop;
   LabelList labels;
@@ -21,7 +21,7 @@ struct ScanOptions {
   std::optional<std::int64_t> smooth_support;
   std::vector<double> coarsen;
   std::vector<double> resample;
-  std::optional<std::string> mask;
+  std::optional<Scan> mask;
   std::optional<std::string> threshold;
   LabelList mask_labels = {};
   std::optional<std::string> align = {};

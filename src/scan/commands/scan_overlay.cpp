@@ -79,8 +79,8 @@ std::unique_ptr<VolumeSource> open_over(std::unique_ptr<VolumeSource> over, cons
   const bool regrids = !options.coarsen.empty() || !options.resample.empty();
   // Labels go to the scan's own voxels first, and from there by majority, as the bone does.
   const Geometry fine = regrids ? open_uncoarsened(options, monitor)->info().geometry : prepared;
-  const Overlay grids = overlay(open_volume(options.scan, reading_of(options))->info(), options,
-                                fine, over->info(), path);
+  const Overlay grids =
+      overlay(options.scan.open(reading_of(options))->info(), options, fine, over->info(), path);
   over = resliced(std::move(over), grids.over, grids.scan, copies);
   if (!regrids) return over;
   Vector3 ratio{};
@@ -140,9 +140,9 @@ Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geomet
 
 Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometry& prepared,
                std::vector<std::string>& notes, Monitor& monitor) {
-  const std::string& path = *options.mask;
+  const std::string& path = options.mask->name();
   const LabelList& labels = options.mask_labels;
-  const auto source = with_whole_labels(open_volume(path, {.labels = labels.texts()}));
+  const auto source = with_whole_labels(options.mask->open({.labels = labels.texts()}));
   const VolumeInfo& info = source->info();
   const auto [grid, target] = overlay(file, options, prepared, info, path);
   const std::vector<double> numbers = labels.numbers_in(info, "--mask-labels");
@@ -160,21 +160,21 @@ Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometr
   return region;
 }
 
-std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOptions& options,
+std::unique_ptr<VolumeSource> open_labels(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor) {
   ReadOptions reading;
   if (options.holds_quantities) reading.labels = options.labels.texts();
-  auto file = with_whole_labels(open_volume(path, reading));
+  auto file = with_whole_labels(over.open(reading));
   const auto names = file->info().label_names;
-  auto labels = open_over(std::move(file), path, true, options, prepared, copies, monitor);
+  auto labels = open_over(std::move(file), over.name(), true, options, prepared, copies, monitor);
   VolumeInfo info = labels->info();
   info.label_names = names;
   return redescribed(std::move(labels), std::move(info));
 }
 
-std::unique_ptr<VolumeSource> open_values(const std::string& path, const ScanOptions& options,
+std::unique_ptr<VolumeSource> open_values(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor) {
-  return open_over(open_volume(path), path, false, options, prepared, copies, monitor);
+  return open_over(over.open(), over.name(), false, options, prepared, copies, monitor);
 }
 
 ScanOptions with_labels_named(ScanOptions options, Monitor& monitor) {

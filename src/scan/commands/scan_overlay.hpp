@@ -20,12 +20,12 @@ Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geomet
 Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometry& prepared,
                std::vector<std::string>& notes, Monitor& monitor);
 
-/// The labels at `path` on the prepared scan's grid. `copies` processes share the machine.
-std::unique_ptr<VolumeSource> open_labels(const std::string& path, const ScanOptions& options,
+/// The labels of `over` on the prepared scan's grid. `copies` processes share the machine.
+std::unique_ptr<VolumeSource> open_labels(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor);
 
 /// The same for values that are no labels, which a coarser grid averages.
-std::unique_ptr<VolumeSource> open_values(const std::string& path, const ScanOptions& options,
+std::unique_ptr<VolumeSource> open_values(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor);
 
 /// Prepares a scan whose labels choose materials. Naming its labels makes a scan with many of them

@@ -7,10 +7,9 @@
 #include "core/timer.hpp"
 #include "image/slabs.hpp"
 #include "io/file/file.hpp"
-#include "io/scan/formats.hpp"
 #include "io/file/output_folder.hpp"
+#include "io/scan/formats.hpp"
 #include "io/scan/slices/slice_folder.hpp"
-#include "app/case.hpp"
 #include "job/job_energy.hpp"
 #include "job/private_paths.hpp"
 
@@ -47,47 +46,28 @@ void to_json(Json& json, const ScanSummary& summary) {
   if (summary.threshold) json["threshold"] = *summary.threshold;
   if (summary.volume_fraction) json["bone_volume_fraction"] = *summary.volume_fraction;
   json["calibration"] = calibration_json(summary.info.calibration);
-  json["notes"] = summary.info.notes;
-  add_facts(json, summary.energy);
-  add_provenance(json, summary.command, summary.options, summary.seconds);
-  if (!summary.checksums.empty()) json["checksums"] = Json::parse(summary.checksums);
 }
 
 ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const RunOptions& run, Session& session,
                          const std::function<ScanSummary()>& work) {
-  for (const Option& each : options) each.check_range();
-  const Timer timer;
-  JobEnergy energy(run.watts, session.ranks);
-  const ThreadScope threads(thread_count(run, session.ranks));
-  if (!session.ranks.is_root()) return {};
-  const FileLog inputs(input_paths(options));
-  std::optional<OutputFolder> folder;
-  if (run.out) folder.emplace(*run.out, run.overwrite);
-  ScanSummary summary = work();
-  for (std::string& note : summary.info.notes) note = without_folders(note, inputs.paths());
-  summary.command = command;
-  summary.options = frozen(options);
-  summary.energy = energy.facts();
-  summary.seconds = timer.seconds();
-  if (folder) {
-    Json json = summary;
-    folder->commit(json);
-    summary.checksums = json["checksums"].dump();
-  }
+  JobRun job(command, options, run, session);
+  ScanSummary summary = session.ranks.is_root() ? work() : ScanSummary{};
+  job.add_notes(summary.info.notes);
+  job.finish(summary);
   return summary;
 }
 
-void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs,
+void check_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
                   bool overwrite) {
   std::error_code absent;
   const Path folder = std::filesystem::absolute(output, absent).parent_path();
   for (const auto& input : inputs) {
-    if (!input) continue;
-    if (std::filesystem::equivalent(output, *input, absent)) {
+    if (!input || !input->is_file()) continue;
+    if (std::filesystem::equivalent(output, input->name(), absent)) {
       refuse(output, "is an input. Choose another name");
     }
-    if (std::filesystem::equivalent(folder, *input, absent) && is_picture_name(output)) {
+    if (std::filesystem::equivalent(folder, input->name(), absent) && is_picture_name(output)) {
       refuse(output, "would lie among the slices that are read. Choose another folder");
     }
   }
@@ -98,7 +78,7 @@ void check_output(const std::string& output, const std::vector<std::optional<std
 }
 
 ScanSummary write_scan(VolumeSource& source, VolumeSink& sink, Monitor& monitor) {
-  ScanSummary summary{source.info(), {}};
+  ScanSummary summary{.info = source.info()};
   summary.info.format.clear();
   for_each_slab(source, monitor, "writing", [&](std::int64_t, std::span<const std::byte> slab) {
     summary.statistics.add(summary.info.type, slab);

@@ -8,20 +8,12 @@
 namespace voxphys {
 
 /// The result of `info`, `convert` and `phantom`. Ranks other than the first get an empty one.
-struct ScanSummary {
+struct ScanSummary : Result {
   VolumeInfo info;
   Statistics statistics;
   /// In stored units.
   std::optional<double> threshold = {};
   std::optional<double> volume_fraction = {};
-
-  std::string command = {};
-  /// The options as they were given. They read from copies of their own, and cannot be set.
-  OptionList options = {};
-  double seconds = 0;
-  Facts energy = {};
-  /// That of result.json, as JSON text. Empty without an output folder.
-  std::string checksums = {};
 
   void add(const Segmentation& segmentation) {
     threshold = segmentation.threshold;
@@ -38,7 +30,7 @@ ScanSummary run_scan_job(const std::string& command, const OptionList& options,
 
 /// Refuses a file that cannot be written, one of the inputs, or without `overwrite` any that
 /// exists. OutputFile refuses the inputs that only show while the scan is read.
-void check_output(const std::string& output, const std::vector<std::optional<std::string>>& inputs,
+void check_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
                   bool overwrite);
 
 /// Writes to a sink or a file, and describes what was written.

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "core/array.hpp"
 #include "core/memory.hpp"
 #include "core/shared_library.hpp"
 #include "core/text.hpp"
 #include "core/threads.hpp"
 #include "image/slabs.hpp"
-#include "io/scan/dicom/dicom_geometry.hpp"
-#include "io/scan/dicom/dicom_values.hpp"
 #include "io/file/file.hpp"
 #include "io/file/isolated.hpp"
+#include "io/scan/dicom/dicom_geometry.hpp"
+#include "io/scan/dicom/dicom_values.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

@@ -8,12 +8,12 @@
 #include "core/text.hpp"
 #include "image/convert.hpp"
 #include "image/vector3.hpp"
-#include "io/scan/raw/data_files.hpp"
-#include "io/scan/data_sets.hpp"
 #include "io/file/gzip.hpp"
+#include "io/scan/data_sets.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/nrrd/nrrd_space.hpp"
 #include "io/scan/nrrd/segments.hpp"
+#include "io/scan/raw/data_files.hpp"
 #include "io/scan/raw/text_voxels.hpp"
 
 namespace voxphys {
@@ -35,7 +35,7 @@ constexpr std::array<std::pair<std::string_view, StoredType>, 10> kTypes{{
      {VoxelType::kFloat64, Encoding::kInt64}},
 }};
 
-StoredType stored_type(const Fields& fields) {
+StoredType stored_type(const HeaderFields& fields) {
   const std::string name = fields.word("type");
   for (const auto& [spellings, type] : kTypes) {
     if (is_among(name, spellings)) return type;
@@ -74,7 +74,7 @@ Header read_header(const Path& path) {
       header.pairs += line;
     } else {
       header.fields += line;
-      listing = is_file_list(Fields(path, line, ':').text("data file"));
+      listing = is_file_list(HeaderFields(path, line, ':').text("data file"));
     }
   }
   if (header.end == kLongestTextHeader) refuse(path, "its header does not end within 1 MB");
@@ -83,7 +83,7 @@ Header read_header(const Path& path) {
 
 /// Whole numbers may stand for equal parts of the range from 'old min' to 'old max'. Teem maps them
 /// back on request and ITK never does, so the user says which values are meant.
-LinearMap original_values(const Fields& fields, VoxelType type, const ReadOptions& options) {
+LinearMap original_values(const HeaderFields& fields, VoxelType type, const ReadOptions& options) {
   const auto low = fields.number("old min");
   const auto high = fields.number("old max");
   if (!low || !high || type >= VoxelType::kFloat32) {
@@ -103,7 +103,7 @@ LinearMap original_values(const Fields& fields, VoxelType type, const ReadOption
   return {slope, *low + slope * (0.5 + (is_signed ? levels / 2 : 0))};
 }
 
-std::int64_t skip_lines(const Fields& fields, InputFile& file, std::int64_t start) {
+std::int64_t skip_lines(const HeaderFields& fields, InputFile& file, std::int64_t start) {
   const std::int64_t count = fields.whole_number("line skip", 0);
   if (count == 0) return start;
   const std::string text = file.block(start, std::min(kLongestTextHeader, file.capacity() - start));
@@ -115,7 +115,7 @@ std::int64_t skip_lines(const Fields& fields, InputFile& file, std::int64_t star
   return start + static_cast<std::int64_t>(at);
 }
 
-std::unique_ptr<VolumeSource> open_voxels(const Fields& fields, const Path& path,
+std::unique_ptr<VolumeSource> open_voxels(const HeaderFields& fields, const Path& path,
                                           std::int64_t header_end, const VolumeInfo& info) {
   auto file = std::make_unique<InputFile>(path);
   const std::int64_t start = skip_lines(fields, *file, header_end);
@@ -137,7 +137,7 @@ std::unique_ptr<VolumeSource> open_voxels(const Fields& fields, const Path& path
   return open_raw(std::move(file), info, layout);
 }
 
-std::unique_ptr<VolumeSource> open_all_voxels(const Header& header, const Fields& fields,
+std::unique_ptr<VolumeSource> open_all_voxels(const Header& header, const HeaderFields& fields,
                                               const VolumeInfo& info) {
   if (!fields.has("data file")) return open_voxels(fields, fields.path(), header.end, info);
   return open_parts(fields.path(), data_files(fields, "data file", header.list), info,
@@ -154,7 +154,7 @@ bool is_nrrd(std::string_view head) {
 
 std::unique_ptr<VolumeSource> open_nrrd(const Path& path, const ReadOptions& options) {
   const Header header = read_header(path);
-  const Fields fields(path, header.fields, ':');
+  const HeaderFields fields(path, header.fields, ':');
   const std::vector<Segment> segments = read_segments({path, header.pairs, '='});
   const NrrdAxes axes = nrrd_axes(fields, !segments.empty());
   VolumeInfo info;

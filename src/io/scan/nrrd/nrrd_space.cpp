@@ -11,7 +11,7 @@ namespace voxphys {
 namespace {
 
 /// A field's entries in lower case: words, "quoted texts" and (vectors), without their marks.
-std::vector<std::string> entries(const Fields& fields, std::string_view key) {
+std::vector<std::string> entries(const HeaderFields& fields, std::string_view key) {
   const std::string text = fields.word(key);
   std::vector<std::string> found;
   for (std::size_t at = 0; (at = text.find_first_not_of(" \t", at)) != std::string::npos; ++at) {
@@ -25,7 +25,7 @@ std::vector<std::string> entries(const Fields& fields, std::string_view key) {
 }
 
 /// The entries of the three spatial axes. Empty if the field is absent.
-std::vector<std::string> spatial_entries(const Fields& fields, std::string_view key,
+std::vector<std::string> spatial_entries(const HeaderFields& fields, std::string_view key,
                                          const NrrdAxes& axes) {
   const std::vector<std::string> all = entries(fields, key);
   if (all.empty() || all.size() == 3) return all;
@@ -34,7 +34,8 @@ std::vector<std::string> spatial_entries(const Fields& fields, std::string_view 
 }
 
 /// Empty if the field is absent, or is NaN throughout, by which NRRD means the same.
-std::optional<Vector3> per_axis(const Fields& fields, std::string_view key, const NrrdAxes& axes) {
+std::optional<Vector3> per_axis(const HeaderFields& fields, std::string_view key,
+                                const NrrdAxes& axes) {
   const std::vector<std::string> words = spatial_entries(fields, key, axes);
   if (std::ranges::count(words, "nan") == std::ssize(words)) return std::nullopt;
   Vector3 values{};
@@ -47,7 +48,7 @@ std::optional<Vector3> per_axis(const Fields& fields, std::string_view key, cons
 }
 
 /// A fourth coordinate is time.
-Vector3 vector_in(const Fields& fields, std::string_view key, std::string_view entry) {
+Vector3 vector_in(const HeaderFields& fields, std::string_view key, std::string_view entry) {
   const std::vector<std::string_view> parts = split(entry, ",");
   Vector3 vector{};
   for (std::size_t i = 0; i < 3; ++i) {
@@ -59,7 +60,7 @@ Vector3 vector_in(const Fields& fields, std::string_view key, std::string_view e
 }
 
 /// The millimetres in each of three units. Empty if the header names none.
-std::optional<Vector3> units_in_mm(const Fields& fields, const NrrdAxes& axes) {
+std::optional<Vector3> units_in_mm(const HeaderFields& fields, const NrrdAxes& axes) {
   const bool of_space = fields.has("space units");
   const std::string_view key = of_space ? "space units" : "units";
   std::vector<std::string> names = entries(fields, key);
@@ -78,7 +79,7 @@ std::optional<Vector3> units_in_mm(const Fields& fields, const NrrdAxes& axes) {
 }
 
 /// The signs that take the header's space to left-posterior-superior.
-Vector3 signs_to_lps(const Fields& fields) {
+Vector3 signs_to_lps(const HeaderFields& fields) {
   const std::string space = fields.word("space");
   if (is_among(space, "ras,rast") || space.starts_with("right-anterior-superior")) {
     return {-1, -1, 1};
@@ -97,7 +98,7 @@ Vector3 times(const Vector3& a, const Vector3& b) {
 }
 
 /// Without directions, each axis has its own spacing or range. Samples are cells unless it says so.
-void read_ranges(const Fields& fields, const NrrdAxes& axes, const Vector3& unit,
+void read_ranges(const HeaderFields& fields, const NrrdAxes& axes, const Vector3& unit,
                  StatedGrid& grid) {
   const auto low = per_axis(fields, "axis mins", axes);
   const auto high = per_axis(fields, "axis maxs", axes);
@@ -125,7 +126,7 @@ Index3 NrrdAxes::shape() const {
   return shape;
 }
 
-NrrdAxes nrrd_axes(const Fields& fields, bool allow_layers) {
+NrrdAxes nrrd_axes(const HeaderFields& fields, bool allow_layers) {
   const std::int64_t count = fields.whole_number("dimension", 0);
   if (count < 1 || count > 16) fields.reject("dimension", "1 to 16");
   NrrdAxes axes{fields.whole_numbers("sizes", count), {}};
@@ -157,7 +158,7 @@ NrrdAxes nrrd_axes(const Fields& fields, bool allow_layers) {
   return axes;
 }
 
-void read_nrrd_grid(const Fields& fields, const NrrdAxes& axes, StatedGrid& grid) {
+void read_nrrd_grid(const HeaderFields& fields, const NrrdAxes& axes, StatedGrid& grid) {
   if (axes.spatial.size() < 3) return;
   const Vector3 signs = signs_to_lps(fields);
   if (const auto steps = spatial_entries(fields, "space directions", axes); !steps.empty()) {

@@ -17,9 +17,9 @@ struct NrrdAxes {
 };
 
 /// Refuses an axis that is longer than 1 and is neither spatial nor, if allowed, one of layers.
-NrrdAxes nrrd_axes(const Fields& fields, bool allow_layers);
+NrrdAxes nrrd_axes(const HeaderFields& fields, bool allow_layers);
 
 /// Throws an InputError for fields that make no sense.
-void read_nrrd_grid(const Fields& fields, const NrrdAxes& axes, StatedGrid& grid);
+void read_nrrd_grid(const HeaderFields& fields, const NrrdAxes& axes, StatedGrid& grid);
 
 }  // namespace voxphys

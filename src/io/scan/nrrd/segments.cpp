@@ -82,7 +82,7 @@ std::vector<Choice> choose(const Path& path, const std::vector<Segment>& segment
 
 }  // namespace
 
-std::vector<Segment> read_segments(const Fields& pairs) {
+std::vector<Segment> read_segments(const HeaderFields& pairs) {
   std::vector<Segment> segments;
   for (std::int64_t i = 0;; ++i) {
     const auto key = [i](std::string_view name) { return fmt::format("Segment{}_{}:", i, name); };

@@ -2,8 +2,8 @@
 // separate layers may have the same label.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/file/fields.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 
@@ -14,7 +14,7 @@ struct Segment {
 };
 
 /// From the header's pairs of the form Segment0_Name:=bone, with '=' as their separator.
-std::vector<Segment> read_segments(const Fields& pairs);
+std::vector<Segment> read_segments(const HeaderFields& pairs);
 
 /// One volume of the segments that `labels` name or number. In `layers` the layers of a voxel lie
 /// side by side along x, and `info` describes one of them.

@@ -11,7 +11,7 @@ namespace {
 /// Far above the slices of any scan.
 constexpr double kMostFiles = 1e5;
 
-std::vector<std::string> numbered_names(const Fields& fields, std::string_view key) {
+std::vector<std::string> numbered_names(const HeaderFields& fields, std::string_view key) {
   const std::string text = fields.text(key);
   const std::size_t percent = text.find('%');
   const std::size_t letter = text.find_first_not_of("0123456789", percent + 1);
@@ -77,7 +77,8 @@ bool is_file_list(std::string_view value) {
   return word == "list" || word.starts_with("list ");
 }
 
-std::vector<Path> data_files(const Fields& fields, std::string_view key, std::string_view list) {
+std::vector<Path> data_files(const HeaderFields& fields, std::string_view key,
+                             std::string_view list) {
   const std::string text = fields.text(key);
   std::vector<std::string> names;
   if (is_file_list(text)) {

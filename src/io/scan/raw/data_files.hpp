@@ -3,8 +3,8 @@
 
 #include <functional>
 
-#include "image/volume.hpp"
 #include "io/file/fields.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 
@@ -13,7 +13,8 @@ bool is_file_list(std::string_view value);
 
 /// The files that the key stands for, relative to the header. `list` is the text after its line.
 /// A pattern is a name with one %d, then the first number, the last and the step.
-std::vector<Path> data_files(const Fields& fields, std::string_view key, std::string_view list);
+std::vector<Path> data_files(const HeaderFields& fields, std::string_view key,
+                             std::string_view list);
 
 /// Opens one file as the volume that is described.
 using PartOpener = std::function<std::unique_ptr<VolumeSource>(const Path&, const VolumeInfo&)>;

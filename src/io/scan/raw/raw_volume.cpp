@@ -35,7 +35,7 @@ std::optional<VoxelType> type_named(std::string_view name) {
 }
 
 /// The lines of the first [section] of that name, which end at the next [section] or {block}.
-Fields section(const Path& path, std::string_view text, std::string_view name) {
+HeaderFields section(const Path& path, std::string_view text, std::string_view name) {
   std::string lines;
   bool inside = false;
   for (const std::string_view line : split(without_bom(text), "\r\n")) {
@@ -49,7 +49,7 @@ Fields section(const Path& path, std::string_view text, std::string_view name) {
   return {path, lines, '='};
 }
 
-Index3 shape_from(const Fields& fields, std::string_view stem) {
+Index3 shape_from(const HeaderFields& fields, std::string_view stem) {
   Index3 shape{};
   for (int axis = 0; axis < 3; ++axis) {
     shape[axis] = fields.whole_numbers(fmt::format("{}{}", stem, "XYZ"[axis]), 1)[0];
@@ -63,7 +63,7 @@ Path voxels_for(const Path& header, const Path& given) {
   refuse(header, "has no .vol file of the same name beside it");
 }
 
-VoxelType vgi_type(const Fields& file) {
+VoxelType vgi_type(const HeaderFields& file) {
   const std::string kind = file.word("Datatype");
   const char* stem = kind == "unsigned integer"                 ? "uint"
                      : is_among(kind, "signed integer,integer") ? "int"
@@ -76,9 +76,10 @@ VoxelType vgi_type(const Fields& file) {
 }
 
 /// A scene can show a part of its file, or every other voxel, and its resolution is of that.
-void read_vgi_grid(const Path& path, std::string_view text, const Fields& file, StatedGrid& grid) {
-  const Fields shown = section(path, text, "[representation]");
-  const Fields geometry = section(path, text, "[geometry]");
+void read_vgi_grid(const Path& path, std::string_view text, const HeaderFields& file,
+                   StatedGrid& grid) {
+  const HeaderFields shown = section(path, text, "[representation]");
+  const HeaderFields geometry = section(path, text, "[geometry]");
   if (!geometry.has("resolution")) return;
   grid.spacing = triple(geometry.numbers("resolution", 3));
   grid.unit = length_unit(geometry, "unit");
@@ -112,7 +113,8 @@ std::unique_ptr<VolumeSource> open_described_raw(const Path& path, const ReadOpt
 }
 
 std::unique_ptr<VolumeSource> open_pcr(const Path& header, const Path& voxels) {
-  const Fields fields = section(header, InputFile(header).head(kLongestTextHeader), "[volumedata]");
+  const HeaderFields fields =
+      section(header, InputFile(header).head(kLongestTextHeader), "[volumedata]");
   VolumeInfo info;
   info.format = "GE volume";
   info.geometry.shape = shape_from(fields, "Volume_Size");
@@ -137,7 +139,7 @@ std::unique_ptr<VolumeSource> open_vgi(const Path& header, const Path& voxels) {
            "describes several volumes or files. Export one raw volume, or give a folder of "
            "slices itself");
   }
-  const Fields file = section(header, text, "[file1]");
+  const HeaderFields file = section(header, text, "[file1]");
   if (file.has("FileFormat") && file.word("FileFormat") != "raw") file.reject("FileFormat", "raw");
   VolumeInfo info;
   info.format = "VGStudio volume";
@@ -156,7 +158,8 @@ std::unique_ptr<VolumeSource> open_vgi(const Path& header, const Path& voxels) {
 }
 
 std::unique_ptr<VolumeSource> open_xtekct(const Path& header, const Path& voxels) {
-  const Fields fields = section(header, InputFile(header).head(kLongestTextHeader), "[xtekct]");
+  const HeaderFields fields =
+      section(header, InputFile(header).head(kLongestTextHeader), "[xtekct]");
   const Path data = voxels_for(header, voxels);
   VolumeInfo info;
   info.format = "Nikon volume";

@@ -4,9 +4,9 @@
 
 #include <memory>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
-#include "io/scan/read_options.hpp"
+#include "voxphys/scan.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

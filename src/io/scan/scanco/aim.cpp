@@ -5,10 +5,10 @@
 
 #include "image/alignment.hpp"
 #include "image/statistics.hpp"
-#include "io/scan/scanco/aim_packing.hpp"
 #include "io/file/file.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/raw/raw.hpp"
+#include "io/scan/scanco/aim_packing.hpp"
 #include "io/scan/scanco/scanco_log.hpp"
 #include "io/scan/scanco/vax.hpp"
 

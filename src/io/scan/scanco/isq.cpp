@@ -16,7 +16,7 @@ constexpr std::int64_t kBlock = 512;
 constexpr int kKind = 16;
 constexpr int kShape = 44;
 constexpr int kMicrometres = 56;
-constexpr int kMuScaling = 88;
+constexpr int kMuScalingWord = 88;
 constexpr int kFurtherBlocks = 508;
 
 constexpr std::int32_t kImageKind = 3;
@@ -77,7 +77,7 @@ std::unique_ptr<VolumeSource> open_isq(const Path& path) {
   const std::int64_t start = kBlock + kBlock * integer(kFurtherBlocks);
   if (start < kBlock) refuse(path, "is corrupt: it claims a header of {} bytes", start);
   ScancoConstants constants;
-  constants.mu_scaling = integer(kMuScaling);
+  constants.mu_scaling = integer(kMuScalingWord);
   read_calibration(*file, start, constants);
   info.calibration = calibration_of(constants);
   return open_raw(std::move(file), info, {start});

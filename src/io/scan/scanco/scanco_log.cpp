@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "core/version.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "image/volume.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -1,9 +1,9 @@
 #include "io/scan/slices/bmp.hpp"
 
-#include "core/array.hpp"
 #include "io/file/file.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/slices/pixels.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

@@ -1,8 +1,8 @@
 // From the pixels of a picture to grey values.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -4,9 +4,9 @@
 
 #include <vector>
 
-#include "core/array.hpp"
 #include "io/file/gzip.hpp"
 #include "io/scan/slices/pixels.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

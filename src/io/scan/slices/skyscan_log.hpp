@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "image/volume.hpp"
 #include "io/file/fields.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 
@@ -21,11 +21,11 @@ class SkyscanLog {
   void describe(VolumeInfo& info, std::int64_t step) const;
 
  private:
-  explicit SkyscanLog(Fields fields) : fields_(std::move(fields)) {}
+  explicit SkyscanLog(HeaderFields fields) : fields_(std::move(fields)) {}
 
   std::optional<double> number(std::string_view key) const;
 
-  Fields fields_;
+  HeaderFields fields_;
 };
 
 }  // namespace voxphys

@@ -4,9 +4,9 @@
 #include <memory>
 #include <vector>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
 #include "io/scan/slices/slice_options.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

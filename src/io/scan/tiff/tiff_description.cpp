@@ -10,7 +10,7 @@
 namespace voxphys {
 namespace {
 
-void read_imagej_geometry(const Fields& fields, const std::array<double, 2>& resolution,
+void read_imagej_geometry(const HeaderFields& fields, const std::array<double, 2>& resolution,
                           VolumeInfo& info) {
   const auto unit = millimetres_in(fields.text("unit"));
   if (!unit || !(resolution[0] > 0 && resolution[1] > 0)) return;
@@ -36,7 +36,7 @@ void read_imagej_geometry(const Fields& fields, const std::array<double, 2>& res
 }
 
 /// ImageJ's calibration function, of which a straight line is applied.
-LinearMap read_imagej_function(const Fields& fields, VolumeInfo& info) {
+LinearMap read_imagej_function(const HeaderFields& fields, VolumeInfo& info) {
   constexpr double kStraightLine = 0;
   constexpr double kNoFunction = 20;
   if (fields.word("vunit") == "hu") info.calibration.hounsfield = LinearMap{};
@@ -53,7 +53,7 @@ LinearMap read_imagej_function(const Fields& fields, VolumeInfo& info) {
          "ImageJ, convert it to 32-bit, which applies the function, or remove it under Calibrate");
 }
 
-StackDescription read_imagej(const Fields& fields, const std::array<double, 2>& resolution,
+StackDescription read_imagej(const HeaderFields& fields, const std::array<double, 2>& resolution,
                              VolumeInfo& info) {
   const std::array counts{fields.whole_number("slices", 1), fields.whole_number("channels", 1),
                           fields.whole_number("frames", 1)};

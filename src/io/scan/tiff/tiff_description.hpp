@@ -1,8 +1,8 @@
 // What ImageJ and tifffile say of a stack in the description of its first page.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

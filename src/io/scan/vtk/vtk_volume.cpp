@@ -5,7 +5,7 @@
 
 namespace voxphys {
 
-VolumeInfo describe_vtk_image(const Fields& image, VoxelType type, bool on_cells) {
+VolumeInfo describe_vtk_image(const HeaderFields& image, VoxelType type, bool on_cells) {
   VolumeInfo info;
   info.format = "VTK";
   info.type = type;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/file/fields.hpp"
-#include "io/scan/read_options.hpp"
 #include "io/scan/stated_grid.hpp"
+#include "voxphys/scan.hpp"
 
 namespace voxphys {
 
@@ -17,6 +17,6 @@ std::unique_ptr<VolumeSource> open_xml_vtk(const Path& path, const ReadOptions& 
 
 /// Describes the image from the keys that both formats have: Extent, Origin, Spacing and Direction.
 /// A voxel is a point of the image or, `on_cells`, a cell between its points.
-VolumeInfo describe_vtk_image(const Fields& image, VoxelType type, bool on_cells);
+VolumeInfo describe_vtk_image(const HeaderFields& image, VoxelType type, bool on_cells);
 
 }  // namespace voxphys

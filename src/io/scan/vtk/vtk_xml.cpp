@@ -47,7 +47,7 @@ struct Markup {
   std::int64_t appended = -1;
 };
 
-Fields attributes_of(const Path& path, std::initializer_list<pugi::xml_node> nodes) {
+HeaderFields attributes_of(const Path& path, std::initializer_list<pugi::xml_node> nodes) {
   std::string lines;
   for (const pugi::xml_node node : nodes) {
     for (const pugi::xml_attribute attribute : node.attributes()) {
@@ -59,7 +59,7 @@ Fields attributes_of(const Path& path, std::initializer_list<pugi::xml_node> nod
   return {path, lines, '='};
 }
 
-StoredType stored_type(const Fields& array) {
+StoredType stored_type(const HeaderFields& array) {
   const std::string name = array.word("type");
   if (name == "int64") return {VoxelType::kFloat64, Encoding::kInt64};
   if (name == "uint64") return {VoxelType::kFloat64, Encoding::kUint64};
@@ -83,7 +83,7 @@ pugi::xml_node choose_array(const Path& path, pugi::xml_node piece, const ReadOp
 }
 
 /// Where the array's values start in the file.
-std::int64_t start_of(const Markup& markup, pugi::xml_node node, const Fields& array) {
+std::int64_t start_of(const Markup& markup, pugi::xml_node node, const HeaderFields& array) {
   if (array.word("format") == "appended") {
     if (markup.appended < 0) refuse(array.path(), "is truncated: it lacks its appended data");
     return markup.appended + array.whole_numbers("offset", 1)[0];
@@ -106,7 +106,7 @@ std::unique_ptr<VolumeSource> open_xml_vtk(const Path& path, const ReadOptions& 
   auto file = std::make_unique<InputFile>(path);
   const Markup markup(*file);
   const pugi::xml_node root = markup.document.child("VTKFile");
-  const Fields whole = attributes_of(path, {root});
+  const HeaderFields whole = attributes_of(path, {root});
   const pugi::xml_node piece = root.child("ImageData").child("Piece");
   if (piece.empty()) {
     refuse(path, "holds a VTK {:.30}, not an image in one file. Save it as .vti",
@@ -114,7 +114,7 @@ std::unique_ptr<VolumeSource> open_xml_vtk(const Path& path, const ReadOptions& 
   }
   if (!piece.next_sibling("Piece").empty()) refuse(path, "has several pieces. Save it as one");
   const pugi::xml_node node = choose_array(path, piece, options);
-  const Fields array = attributes_of(path, {node});
+  const HeaderFields array = attributes_of(path, {node});
   const StoredType stored = stored_type(array);
   const bool on_cells = std::string_view(node.parent().name()) == "CellData";
   const VolumeInfo info =
@@ -126,7 +126,7 @@ std::unique_ptr<VolumeSource> open_xml_vtk(const Path& path, const ReadOptions& 
   if (!compressor.empty() && compressor != "vtkZLibDataCompressor") {
     refuse(path, "is compressed by {:.40}. Save it with ZLib or no compressor", compressor);
   }
-  const Fields appended = attributes_of(path, {root.child("AppendedData")});
+  const HeaderFields appended = attributes_of(path, {root.child("AppendedData")});
   const VtkBinary form{
       .offset = start,
       .base64 = array.word("format") == "binary" || appended.word("encoding") == "base64",

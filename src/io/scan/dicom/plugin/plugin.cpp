@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "io/scan/dicom/plugin/attributes.hpp"
 #include "io/file/file.hpp"
+#include "io/scan/dicom/plugin/attributes.hpp"
 #include "io/scan/header.hpp"
 
 namespace voxphys {

@@ -2,8 +2,8 @@
 // functions are for read_isolated().
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "image/volume.hpp"
 #include "io/file/bytes.hpp"
 #include "io/scan/slices/slice_options.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/array.hpp"
 #include "image/slabs.hpp"
 #include "io/scan/tiff/tiff.hpp"
+#include "voxphys/array.hpp"
 
 namespace voxphys {
 namespace {

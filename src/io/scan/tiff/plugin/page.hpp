@@ -1,9 +1,9 @@
 // One page of a TIFF: what its tags say of the pixels, and their decoding.
 #pragma once
 
-#include "image/volume.hpp"
 #include "io/scan/slices/pixels.hpp"
 #include "io/scan/tiff/plugin/handle.hpp"
+#include "voxphys/volume.hpp"
 
 namespace voxphys {
 

@@ -7,10 +7,10 @@
 #include "io/file/file.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/raw/raw.hpp"
-#include "io/scan/tiff/tiff.hpp"
 #include "io/scan/tiff/plugin/ome.hpp"
 #include "io/scan/tiff/plugin/page.hpp"
 #include "io/scan/tiff/plugin/plugin.hpp"
+#include "io/scan/tiff/tiff.hpp"
 #include "io/scan/tiff/tiff_description.hpp"
 
 namespace voxphys {

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_API voxphys {
 
 /// 64-byte aligned. Large blocks lie on huge pages and return to the system when released.
 void* allocate_block(std::size_t bytes);
@@ -34,4 +36,4 @@ struct BlockAllocator {
 template <class T>
 using Array = std::vector<T, BlockAllocator<T>>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

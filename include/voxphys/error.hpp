@@ -6,7 +6,9 @@
 #include <stdexcept>
 #include <utility>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_API voxphys {
 
 class Error : public std::runtime_error {
  public:
@@ -36,4 +38,4 @@ using ResourceError = ErrorWithCode<4>;
 /// The user asked to stop.
 using Interrupted = ErrorWithCode<130>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

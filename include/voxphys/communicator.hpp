@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_API voxphys {
 
 enum class Reduction { kSum, kMin, kMax };
 
@@ -66,4 +68,4 @@ class Communicator {
   }
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

@@ -12,7 +12,9 @@
 #include <utility>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_API voxphys {
 
 using Index3 = std::array<std::int64_t, 3>;
 using Vector3 = std::array<double, 3>;
@@ -181,4 +183,4 @@ class VolumeSink {
   virtual void finish() = 0;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

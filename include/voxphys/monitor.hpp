@@ -3,9 +3,11 @@
 
 #include <string_view>
 
-#include "core/error.hpp"
+#include "voxphys/error.hpp"
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_API voxphys {
 
 /// The base class is silent and never cancels. Jobs call it only from the thread that started them.
 class Monitor {
@@ -29,4 +31,4 @@ class Monitor {
   }
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

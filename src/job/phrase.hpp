@@ -1,10 +1,10 @@
 // An option's text of words such as "face=z- temperature=37".
 #pragma once
 
-#include "core/error.hpp"
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 
