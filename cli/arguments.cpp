@@ -148,6 +148,7 @@ std::variant<Invocation, std::string> parse_arguments(Words words) {
   if (words.empty()) throw InputError("name a command.\n\n{}", overview());
   if (words[0] == "--version") return version() + std::string("\n");
   if (words == Words{"help", "--markdown"}) return reference_page();
+  if (words == Words{"help", "--results"}) return results_page();
   const bool is_help = words[0] == "help" || asks_help(words[0]);
   if (is_help) words.erase(words.begin());
   if (words.empty()) return overview();

@@ -111,12 +111,31 @@ std::vector<Command> all_commands() {
   return all;
 }
 
+std::string cell(const std::string& text) {
+  std::string safe;
+  for (const char letter : text) safe += letter == '|' ? "\\|" : std::string{letter};
+  return safe;
+}
+
+/// A record's keys follow its own, after a dot. A record that stands earlier is only named.
+std::string key_rows(const Keys& keys, const std::string& prefix, const std::string& command,
+                     std::map<std::string, std::string>& shown) {
+  std::string text;
+  for (const Key& each : keys) {
+    const std::string name = prefix + each.name;
+    std::map<std::string, std::string> none;
+    const auto [first, is_new] =
+        shown.emplace(key_rows(each.declared, "", "", none),
+                      fmt::format("`{}` of [{}](#{})", name, command, command));
+    const bool is_repeat = !is_new && !each.declared.empty();
+    text += fmt::format("| `{}` | {} | {} | {}{} |\n", name, cell(each.type), each.unit,
+                        cell(each.help), is_repeat ? ". As " + first->second : "");
+    if (!is_repeat) text += key_rows(each.declared, name + ".", command, shown);
+  }
+  return text;
+}
+
 std::string markdown_table(const Section& section) {
-  const auto cell = [](const std::string& text) {
-    std::string safe;
-    for (const char letter : text) safe += letter == '|' ? "\\|" : std::string{letter};
-    return safe;
-  };
   std::string text = "| Option | Meaning | Default |\n|---|---|---|\n";
   for (const auto& [spelling, meaning, usual] : section.entries) {
     text += fmt::format("| `{}` | {} | {} |\n", cell(spelling), cell(meaning), cell(usual));
@@ -190,6 +209,24 @@ std::string reference_page() {
     }
   }
   return text;
+}
+
+std::string results_page() {
+  constexpr const char* kHead = "| Key | Type | Unit | Meaning |\n|---|---|---|---|\n";
+  std::string text =
+      "# Result keys\n\n"
+      "`build/voxphys help --results > docs/results.md` writes this page from the program's "
+      "declarations.\nThese are the keys of `--json` and `result.json`, the attributes of a result "
+      "in "
+      "Python, and the\ncolumns of a study. A key that does not apply to a run is left out, or is "
+      "null where its type says None.\n";
+  std::map<std::string, std::string> shown;
+  for (const Command& command : commands()) {
+    text += fmt::format("\n## {}\n\n{}{}", command.name, kHead,
+                        key_rows(command.declared_keys(), "", command.name, shown));
+  }
+  return text + "\n## Every command\n\n" + kHead +
+         key_rows(describe(RunRecord{}, {}), "", "", shown);
 }
 
 }  // namespace voxphys::cli

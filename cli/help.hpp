@@ -14,4 +14,7 @@ std::string help_for(const Command& command);
 /// docs/options.md
 std::string reference_page();
 
+/// docs/results.md
+std::string results_page();
+
 }  // namespace voxphys::cli

@@ -15,12 +15,12 @@ set_target_properties(voxphys voxphys_cli ${plugins} PROPERTIES INSTALL_RPATH_US
 
 install(TARGETS voxphys_cli ${plugins} RUNTIME COMPONENT runtime
         LIBRARY DESTINATION ${library_folder} COMPONENT runtime)
-install(TARGETS voxphys EXPORT voxphys LIBRARY DESTINATION ${library_folder} COMPONENT runtime
-        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/voxphys)
-install(DIRECTORY src/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/voxphys COMPONENT development
-        FILES_MATCHING PATTERN *.hpp PATTERN *.h
-        REGEX "/src/(comm|device|io)/[a-z0-9]+$" EXCLUDE)
+install(TARGETS voxphys EXPORT voxphys
+        LIBRARY DESTINATION ${library_folder} COMPONENT runtime NAMELINK_COMPONENT development
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(DIRECTORY include/ TYPE INCLUDE COMPONENT development)
 install(DIRECTORY docs/ examples TYPE DOC COMPONENT development PATTERN __pycache__ EXCLUDE)
+install(FILES CHANGELOG.md TYPE DOC COMPONENT development)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT development)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/voxphys)
@@ -38,5 +38,5 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, openmpi-bin, libfmt-dev, nlohmann-json3-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, openmpi-bin, libfmt-dev")
 include(CPack)

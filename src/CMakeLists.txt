@@ -25,8 +25,7 @@ target_link_libraries(voxphys PUBLIC Threads::Threads fmt::fmt PRIVATE ${layers}
 target_include_directories(voxphys INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(voxphys INTERFACE cxx_std_20)
 # Until 1.0, each minor version may change the interface.
-set_target_properties(voxphys PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+set_target_properties(voxphys PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 # The same objects with all their symbols, for the tests and the benchmarks.
 add_library(voxphys_static STATIC EXCLUDE_FROM_ALL)

@@ -23,7 +23,7 @@ result = voxphys.bone(numpy.ones((8, 4, 4)), modulus=1000, voxel_size=0.5, test=
 assert abs(result.stiffness_N_per_mm - 1000) < 0.01, result
 assert result.fields["sed"].shape == (8, 4, 4) and "image/png" in result.report
 libraries = pathlib.Path(voxphys.__file__).parent / "lib" / "voxphys"
-for plugin in ("tiff", "dicom", "hdf5"):
+for plugin in ("tiff", "dicom", "hdf5", "jpeg2000"):
     ctypes.CDLL(str(libraries / f"libvoxphys_{plugin}.so"))
 assert not (libraries / "libvoxphys_mpi.so").exists()
 PYTHON

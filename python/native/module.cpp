@@ -18,6 +18,15 @@
 namespace voxphys::python {
 namespace {
 
+nb::list list_keys(const Keys& keys) {
+  nb::list all;
+  for (const Key& each : keys) {
+    all.append(
+        nb::make_tuple(each.name, each.type, each.unit, each.help, list_keys(each.declared)));
+  }
+  return all;
+}
+
 nb::list list_commands() {
   constexpr std::array kKinds{"flag", "integer", "number", "text", "numbers", "texts"};
   constexpr std::array kRoles{"setting", "scan", "input", "number or input", "output"};
@@ -88,6 +97,9 @@ NB_MODULE(_core, module) {
   add_codec(module);
   add_poisson(module);
   module.def("commands", list_commands);
+  module.def("result_keys", [](const std::string& command) {
+    return list_keys(find_command(command).declared_keys() + describe(RunRecord{}, {}));
+  });
   add_result(module);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());

@@ -37,6 +37,9 @@ version: str
 voxel_types: list[str]
 
 def commands() -> list[tuple[str, str, list[tuple[Any, ...]]]]: ...
+
+# The name, type, unit and meaning of each key, and the keys of the records that it holds.
+def result_keys(command: str, /) -> list[tuple[str, str, str, str, list[Any]]]: ...
 def run(
     command: str,
     settings: dict[str, object],

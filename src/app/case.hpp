@@ -5,7 +5,7 @@
 
 #include "job/job.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 struct Case {
   const Command* command = nullptr;
@@ -32,4 +32,4 @@ bool is_required(const Option& option);
 /// The input that a study repeats: a command's only positional option, if it is read. May be null.
 const Option* repeatable_input(const OptionList& options);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 #include <glob.h>
 
+#include "app/study.hpp"
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
 #include "io/file/file.hpp"
+#include "io/file/stored_result.hpp"
 #include "io/table/toml_text.hpp"
 
 namespace voxphys {
@@ -114,6 +116,13 @@ const Command& read_head(const Path& path, Entries& entries) {
   return *command;
 }
 
+/// Whether a study wrote the file, into the folder of one of its scans.
+bool is_study_output(const Path& file) {
+  const Path folder = file.parent_path();
+  std::error_code absent;
+  return exists(folder / ".." / kLedger, absent) && exists(folder / kResultFile, absent);
+}
+
 /// The paths that a pattern matches from the folder, in order. A file of that very name comes
 /// first.
 std::vector<std::string> expand(const Path& folder, const std::string& pattern) {
@@ -129,6 +138,7 @@ std::vector<std::string> expand(const Path& folder, const std::string& pattern) 
   glob((Path(literal) / pattern).c_str(), 0, nullptr, &found);
   std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
+  std::erase_if(paths, [&](const Path& path) { return is_study_output(path); });
   if (paths.empty()) throw InputError("no file matches {}", (folder / pattern).string());
   std::ranges::sort(paths);
   return paths;

@@ -3,10 +3,10 @@
 
 #include "app/case.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Its paths come out relative to the working folder. Every fault is an InputError that names the
 /// file, and the line if there is one.
 Case read_case(const std::string& path);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -12,10 +12,11 @@
 #include "job/job_run.hpp"
 #include "job/private_paths.hpp"
 #include "job/result_text.hpp"
-#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {
+
+constexpr const char* kOutdated = "This result is from another version of voxphys.";
 
 using Messages = std::vector<std::vector<std::uint8_t>>;
 
@@ -234,23 +235,18 @@ class Study {
   }
 
   void reuse_results() {
-    std::int64_t foreign = 0;
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       const Path folder = out_ / rows_[row]["folder"].get<std::string>();
       rows_[row].update(outcome_of(folder, [&](const FileLog& /*log*/) {
         const Json kept = ledger_->current_result(case_.scans[row]);
         if (kept.is_null()) return Json::object();
-        if (kept["version"] != std::string(version())) ++foreign;
+        if (is_of_another_version(kept)) outdated_.push_back(row);
         return success(*case_.command, kept, true);
       }));
       rows_[row].erase("message");
     }
     if (const std::int64_t kept = count("done"); kept > 0) {
       session_.monitor.note(fmt::format("{} of {} scans are done already.", kept, rows_.size()));
-    }
-    if (foreign > 0) {
-      session_.monitor.note(fmt::format(
-          "{} are from another version of voxphys. To redo one, remove its folder.", foreign));
     }
   }
 
@@ -298,11 +294,22 @@ class Study {
       rows_[row] = rows_[first];
       rows_[row]["scan"] = last_name(case_.scans[row]);
     }
-    const Json rows = rows_;
+    Json rows = rows_;
+    // A table that mixes versions shows which rows are which.
+    for (const std::size_t row : outdated_) {
+      if (count("done") > std::ssize(outdated_) + std::ssize(twins_))
+        rows[row]["result"]["notes"].push_back(kOutdated);
+    }
     Result result{{.command = case_.command->name,
                    .ranks = session_.ranks.size(),
                    .seconds = timer_.seconds()},
                   std::make_shared<KeptResult>()};
+    if (!outdated_.empty()) {
+      result.record.notes = {fmt::format(
+          "{} of the results are from another version of voxphys, and this one may give other "
+          "values: see its changelog. --overwrite computes them again.",
+          outdated_.size())};
+    }
     KeptResult& kept = *result.kept;
     kept.findings = {
         key("scans", value_from(rows), "", "A row for each scan").stored(),
@@ -330,6 +337,8 @@ class Study {
   std::deque<std::size_t> waiting_;
   /// Rows that name the same file as an earlier one.
   std::map<std::size_t, std::size_t> twins_;
+  /// Rows whose results were kept from another version.
+  std::vector<std::size_t> outdated_;
   Path out_;
   /// It also keeps other runs out.
   std::optional<OutputFolder> folder_;

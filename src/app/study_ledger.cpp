@@ -1,17 +1,17 @@
 #include "app/study_ledger.hpp"
 
+#include "app/study.hpp"
 #include "app/study_table.hpp"
 #include "core/text.hpp"
 #include "io/file/file.hpp"
 #include "io/file/stored_result.hpp"
-#include "job/result_text.hpp"
+#include "voxphys/version.hpp"
 
 namespace voxphys {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kLedger = ".voxphys-study";
 /// Version 1 is read too: study_inputs.cpp has the differences.
 constexpr int kFormatVersion = 2;
 
@@ -69,6 +69,11 @@ void save(const Path& path, const Json& entry) {
 }
 
 }  // namespace
+
+bool is_of_another_version(const Json& result) {
+  // The results of the first release have no checksums.
+  return result["version"] != std::string(version()) || !result.contains("checksums");
+}
 
 Ledger::Ledger(const Case& wanted, const Path& study, bool overwrite, Monitor& monitor)
     : case_(wanted),
@@ -149,6 +154,7 @@ Json Ledger::current_result(const std::string& scan) {
            is_ours ? "the scan, or a file that goes with it," : kResultFile);
   }
   if (!is_ours || findings_[scan] != Finding::kSame) return nullptr;
+  if (overwrite_ && is_of_another_version(result)) return nullptr;
   for (const Json& name : result.value("files", Json::array())) {
     if (!fs::exists(folder / name.get<std::string>())) return nullptr;
   }

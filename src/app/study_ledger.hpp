@@ -10,6 +10,9 @@
 
 namespace voxphys {
 
+/// Whether a stored result may differ from what this program would compute.
+bool is_of_another_version(const Json& result);
+
 /// A hidden folder with an entry for each scan, which it knows by a checksum of its path from the
 /// study's folder.
 class Ledger {

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/file/stored_result.hpp"
-#include "io/table/spreadsheet.hpp"
+#include "io/table/csv.hpp"
 #include "job/result_text.hpp"
 
 namespace voxphys {
@@ -15,11 +15,17 @@ namespace {
 /// Longer lists, such as curves, get no columns.
 constexpr std::size_t kLongestList = 9;
 
+/// A number is spelt as in the result's JSON.
+struct StudyCell {
+  std::string text;
+  bool is_text = false;
+};
+
 class Columns {
  public:
   explicit Columns(std::size_t rows) : rows_(rows) {}
 
-  std::vector<std::string>& column(const std::string& name) {
+  std::vector<StudyCell>& column(const std::string& name) {
     const auto [found, is_new] = cells_.try_emplace(name, rows_);
     if (is_new) names_.push_back(name);
     return found->second;
@@ -28,25 +34,27 @@ class Columns {
   /// A nested value gets a column for each part, as in size_mm.1 or labels.127.elements.
   void add(std::size_t row, const std::string& name, const Json& value) {
     if (value.is_string()) {
-      column(name)[row] = text_cell(value.get<std::string>());
+      column(name)[row] = {value.get<std::string>(), true};
     } else if (value.is_object()) {
       for (const auto& [key, part] : value.items()) add(row, fmt::format("{}.{}", name, key), part);
     } else if (value.is_array()) {
       add_list(row, name, value);
     } else if (!value.is_null()) {
-      column(name)[row] = value.dump();
+      column(name)[row] = {value.dump(), false};
     }
   }
 
   std::string csv() const {
-    std::string text;
-    for (std::size_t line = 0; line <= rows_; ++line) {
+    CsvWriter csv;
+    csv.row(names_);
+    for (std::size_t row = 0; row < rows_; ++row) {
       for (const std::string& name : names_) {
-        text += line == 0 ? text_cell(name) : cells_.at(name)[line - 1];
-        text += &name == &names_.back() ? '\n' : ',';
+        const StudyCell& cell = cells_.at(name)[row];
+        cell.is_text ? csv.add(cell.text) : csv.add(CsvWriter::Numeral{cell.text});
       }
+      csv.row();
     }
-    return text;
+    return csv.take();
   }
 
  private:
@@ -69,7 +77,7 @@ class Columns {
 
   std::size_t rows_;
   std::vector<std::string> names_;
-  std::map<std::string, std::vector<std::string>> cells_;
+  std::map<std::string, std::vector<StudyCell>> cells_;
 };
 
 }  // namespace

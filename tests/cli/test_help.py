@@ -8,13 +8,12 @@ import numpy as np
 import pytest
 import scans
 
-REFERENCE = Path(__file__).parents[2] / "docs" / "options.md"
+DOCS = Path(__file__).parents[2] / "docs"
 
 
-def test_the_reference_page_is_current(voxphys):
-    assert voxphys.run("help", "--markdown").stdout == REFERENCE.read_text(), (
-        "run: build/voxphys help --markdown > docs/options.md"
-    )
+@pytest.mark.parametrize(("flag", "page"), [("--markdown", "options"), ("--results", "results")])
+def test_the_reference_pages_are_current(voxphys, flag, page):
+    assert voxphys.run("help", flag).stdout == (DOCS / f"{page}.md").read_text(), "run ./run stubs"
 
 
 def test_every_command_has_an_example_of_its_own_options(voxphys):

@@ -69,9 +69,26 @@ def test_checkpoints(voxphys, own):
 def test_a_study_goes_on_and_still_notices_changes(voxphys, own):
     assert_study_goes_on(voxphys, STUDY)
     Path("b.raw").write_bytes(bytes([1, 1, 0] * 12))
+    assert "has changed" in voxphys.run(*STUDY).stderr
     rows = voxphys(*STUDY, "--overwrite")["scans"]
-    assert [row["reused"] for row in rows] == [True, False]
+    assert [row["reused"] for row in rows] == [False, False]
     assert rows[1]["result"]["stiffness_N_per_mm"] == pytest.approx(1000 * AREA / HEIGHT, rel=1e-5)
+
+
+def test_a_table_that_mixes_versions_says_so(voxphys, own):
+    shutil.copy("a.nii.gz", "c.nii.gz")
+    result = voxphys(*STUDY, "c.nii.gz")
+    assert "--overwrite computes them again" in result["notes"][0]
+    lines = Path("study/study.csv").read_text().splitlines()[1:]
+    assert ["another version" in line for line in lines] == [True, True, False]
+
+
+def test_a_pattern_passes_over_what_a_study_wrote(voxphys, own):
+    for name in "xy":
+        Path(name).mkdir()
+        shutil.copy("a.nii.gz", f"{name}/{name}1.nii.gz")
+    Path("c.toml").write_text('scan = "[xy]*/*.nii.gz"\nmodulus = 1000\nout = "."')
+    assert [len(voxphys("run", "c.toml")["scans"]) for _ in range(2)] == [2, 2]
 
 
 def test_a_table_without_a_checksum_is_judged_by_its_rows(voxphys, own):

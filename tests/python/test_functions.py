@@ -119,28 +119,17 @@ def test_what_comes_later_is_what_the_program_writes(voxphys, path, tmp_path):
         result.save(tmp_path / "python")
 
 
-def test_a_changed_input_gives_no_fields_of_another_bone(path, tmp_path):
+def test_a_result_outlives_its_input(path, tmp_path):
     voxels = np.asfortranarray(bone())
-    early = vp.bone(voxels, **MODEL, fields="sed", report=True)
+    early = vp.bone(voxels, **MODEL, fields="sed")
     late = [vp.bone(voxels, **MODEL), vp.bone(path, **MODEL)]
-    voxels[:] = voxels[:, ::-1].copy()  # As stiff as before
-    vp.convert(voxels, path, voxel_size=0.5, overwrite=True)
-    assert early.fields["sed"].any() and early.report
-    for result in late:
-        with pytest.raises(vp.InputError, match="`scan` has changed"):
-            _ = result.fields
-        with pytest.raises(vp.InputError, match="`scan` has changed"):
-            result.save(tmp_path / "out")
-    assert not (tmp_path / "out").exists()
-
-
-def test_a_changed_data_file_behind_a_header_is_found(tmp_path):
-    image = sitk.Image(3, 3, 3, sitk.sitkUInt8) + 10
-    sitk.WriteImage(image, tmp_path / "moduli.mhd")
-    result = vp.bone(tmp_path / "moduli.mhd", modulus_image=True, voxel_size=1)
-    (tmp_path / "moduli.raw").write_bytes(bytes([20] * 27))
-    with pytest.raises(vp.InputError, match="has changed"):
-        _ = result.fields
+    voxels[:] = voxels[:, ::-1].copy()
+    path.unlink()
+    for number, result in enumerate(late):
+        stages = set()
+        result.save(tmp_path / str(number), progress=lambda stage, _, s=stages: s.add(stage))
+        assert not stages & {"reading", "solving"}
+        assert np.array_equal(result.fields["sed"], early.fields["sed"]) and result.report
 
 
 def test_an_image_keeps_its_place(tmp_path):
@@ -177,7 +166,8 @@ def test_saving_a_conversion_does_not_convert_again(tmp_path):
     result = vp.convert(bone(), tmp_path / "bone.mha")
     (tmp_path / "bone.mha").unlink()
     result.save(tmp_path / "out")
-    assert json.loads((tmp_path / "out/result.json").read_text()) == result.to_dict()
+    saved = json.loads((tmp_path / "out/result.json").read_text())
+    assert findings(saved) == findings(result.to_dict())
     assert not (tmp_path / "bone.mha").exists()
     assert result.fields == {} and result._repr_html_() is None
 

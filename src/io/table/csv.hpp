@@ -13,6 +13,11 @@ namespace voxphys {
 
 class CsvWriter {
  public:
+  /// A number that has been spelt already.
+  struct Numeral {
+    std::string_view text;
+  };
+
   /// Numbers get so many significant digits. With 0 they get as many as tell them from all others.
   explicit CsvWriter(int digits = 0) : digits_(digits) {}
 
@@ -44,6 +49,8 @@ class CsvWriter {
       if (!std::exchange(starts_row_, false)) text_ += ',';
       if constexpr (kIsText) {
         text_ += text_cell(std::string(cell));
+      } else if constexpr (std::is_same_v<Cell, Numeral>) {
+        text_ += cell.text;
       } else {
         add_number(cell);
       }
