@@ -1,5 +1,8 @@
 // The multigrid of the format: interpolation, conductances and sweeps, each on rows [begin, end).
 // All but the conductances extend the rows that they write.
+#pragma once
+
+#include "codec/integers.h"
 
 /// `taps` are six weights in 1/64, for a fine pixel that lies a quarter before the fourth of them.
 KERNEL(interpolate, Rows coarse, Rows fine, const int* taps, int begin, int end) {
@@ -27,8 +30,8 @@ KERNEL(interpolate, Rows coarse, Rows fine, const int* taps, int begin, int end)
       }
       even = limited(rounded(even, 6));
       odd = limited(rounded(odd, 6));
-      store(to + 2 * x, picked<zipped_lane<0>>(even, odd));
-      store(to + 2 * x + kLanes, picked<zipped_lane<1>>(even, odd));
+      store(to + 2L * x, picked<zipped_lane<0>>(even, odd));
+      store(to + 2L * x + kLanes, picked<zipped_lane<1>>(even, odd));
     }
     extend(to, fine.width);
   }

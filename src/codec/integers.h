@@ -1,4 +1,7 @@
 // Registers of 32-bit integers. Every operation is exact, so their width changes no result.
+#pragma once
+
+#include "codec/layout.h"
 
 using Ints [[gnu::vector_size(4 * kLanes)]] = int;
 

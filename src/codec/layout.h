@@ -1,4 +1,5 @@
 // What the codec's kernels and their callers share. docs/codec-format.md defines the arithmetic.
+#pragma once
 
 /// A sample's whole range is 2^kRangeBits, whatever its depth in the file.
 constexpr int kRangeBits = 19;

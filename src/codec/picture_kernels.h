@@ -1,4 +1,7 @@
 // The rest of the format's arithmetic: sums of planes, means, motion, and samples in and out.
+#pragma once
+
+#include "codec/integers.h"
 
 /// out = a + sign * b, kept between low and high.
 KERNEL(combine, Rows a, int sign, Rows b, int low, int high, Rows out, int begin, int end) {
@@ -16,8 +19,8 @@ KERNEL(halve, Rows fine, Rows coarse, int begin, int end) {
     const int* const upper = row(fine, 2 * y);
     const int* const lower = nearest_row(fine, 2 * y + 1);
     EACH_REGISTER(x, coarse.width) {
-      const Ints left = load(upper + 2 * x) + load(lower + 2 * x);
-      const Ints right = load(upper + 2 * x + kLanes) + load(lower + 2 * x + kLanes);
+      const Ints left = load(upper + 2L * x) + load(lower + 2L * x);
+      const Ints right = load(upper + 2L * x + kLanes) + load(lower + 2L * x + kLanes);
       store(row(coarse, y) + x,
             rounded(picked<alternate_lane<0>>(left, right) + picked<alternate_lane<1>>(left, right),
                     2));
@@ -69,7 +72,7 @@ KERNEL(compensate, Rows reference, const Motion* vectors, int columns, int shift
     const int rows = within(out.height - y, 0, height);
     // Where a register is wider than a block, the next block overwrites the excess.
     for (int x = 0; x < out.width; x += width < kLanes ? width : kLanes) {
-      const Motion* const at = vectors + block_y * columns + x / width;
+      const Motion* const at = vectors + long{block_y} * columns + x / width;
       const Motion corners[4] = {at[0], at[1], at[columns], at[columns + 1]};
       const Ints right = ((lane_numbers() + x) & (width - 1)) << shift_x;
       Ints sums[kMotionBlock];

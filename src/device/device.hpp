@@ -7,8 +7,9 @@
 #include <vector>
 
 #include "device/program.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 enum class Backend { kCpu, kOpenCl, kCuda };
 
@@ -80,4 +81,4 @@ std::vector<DeviceInfo> list_devices(Backend backend);
 
 std::unique_ptr<Device> open_device(const DeviceInfo& info);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -8,7 +8,7 @@ namespace voxphys {
 
 std::byte* Arguments::append(std::size_t size) {
   const std::size_t offset = offsets_[count_];
-  if (count_ == kMost || offset + size > bytes_.size()) {
+  if (count_ == kMaxCount || offset + size > bytes_.size()) {
     throw std::logic_error("a kernel has too many arguments");
   }
   sizes_[count_] = size;
@@ -32,7 +32,7 @@ void Arguments::add(Reals reals) {
 }
 
 void Arguments::launch(Kernel& kernel, std::uint32_t groups, std::size_t shared_bytes) {
-  std::array<void*, kMost> values{};
+  std::array<void*, kMaxCount> values{};
   for (std::size_t i = 0; i < count_; ++i) values[i] = bytes_.data() + offsets_[i];
   kernel.launch(groups, shared_bytes, {values.data(), count_}, {sizes_.data(), count_});
 }

@@ -7,8 +7,9 @@
 
 #include "device/device.hpp"
 #include "voxphys/array.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// An argument that the kernel takes by value, as a struct of so many Reals.
 struct Reals {
@@ -31,7 +32,9 @@ class Arguments {
   void launch(Kernel& kernel, std::uint32_t groups, std::size_t shared_bytes);
 
  private:
-  static constexpr std::size_t kMost = 24;
+  /// Both leave room for the longest parameter list of any kernel.
+  static constexpr std::size_t kMaxCount = 24;
+  static constexpr std::size_t kMaxBytes = 640;
 
   void add(const Buffer& buffer);
   void add(Reals reals);
@@ -45,11 +48,12 @@ class Arguments {
 
   Precision precision_;
   std::size_t count_ = 0;
-  std::array<std::size_t, kMost + 1> offsets_{};
-  std::array<std::size_t, kMost> sizes_{};
-  alignas(8) std::array<std::byte, 640> bytes_{};
+  std::array<std::size_t, kMaxCount + 1> offsets_{};
+  std::array<std::size_t, kMaxCount> sizes_{};
+  alignas(8) std::array<std::byte, kMaxBytes> bytes_{};
 };
 
+/// Allocates and copies Reals, and launches kernels by name. The device must outlive it.
 class Engine {
  public:
   /// Throws a ResourceError if the device lacks the precision.
@@ -98,4 +102,4 @@ class Engine {
   std::map<std::string, std::unique_ptr<Kernel>, std::less<>> kernels_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -5,7 +5,8 @@ endif()
 target_include_directories(${layer} PRIVATE ${OPENCL_HEADERS})
 
 option(VOXPHYS_CUDA "Build the CUDA back end if nvcc is installed" ON)
-set(VOXPHYS_CUDA_CODE "arch=compute_75,code=compute_75;arch=compute_80,code=sm_80;arch=compute_90,code=sm_90"
+# No kernel needs more than compute_75. Assembling all cards' code from its PTX halves nvcc's time.
+set(VOXPHYS_CUDA_CODE "arch=compute_75,code=compute_75;arch=compute_75,code=sm_80;arch=compute_75,code=sm_90"
     CACHE STRING "The -gencode options of nvcc. The driver compiles for other cards, and caches that")
 if(VOXPHYS_CUDA)
   find_package(CUDAToolkit QUIET)

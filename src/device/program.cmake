@@ -1,6 +1,9 @@
-# voxphys_program(NAME [CPU_ONLY] [REAL float|double] FILES...) builds kernel files, given in the
-# order of their dependence, for every back end and both precisions, and defines
-# `const Program& NAME_program()`. The files of a CPU_ONLY program may use all of C++.
+# voxphys_program(NAME [CPU_ONLY] [REAL float|double] HEADERS...) builds the kernels of these headers
+# and of all that they include, for every back end and both precisions, and defines
+# `const Program& NAME_program()`. The headers of a CPU_ONLY program may use all of C++.
+#
+# The build supplies the dialect. Everything else a kernel header includes itself: at its top, by
+# the path from src/, and outside any #if.
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set(instruction_sets avx512 avx2 baseline)
@@ -12,28 +15,52 @@ else()
   set(instruction_sets baseline)
 endif()
 
+# Appends a header to the list `files`, after all that it includes. Each stands there once.
+function(voxphys_add_kernel_header root header)
+  if(header IN_LIST files)
+    return()
+  endif()
+  file(STRINGS ${root}/${header} lines REGEX "^#include \"")
+  list(TRANSFORM lines REPLACE "^#include \"([^\"]+)\".*" "\\1")
+  foreach(included ${lines})
+    voxphys_add_kernel_header(${root} ${included})
+  endforeach()
+  set(files ${files} ${header} PARENT_SCOPE)
+endfunction()
+
 function(voxphys_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program CPU_ONLY REAL "")
-  set(files ${program_UNPARSED_ARGUMENTS})
+  set(headers ${program_UNPARSED_ARGUMENTS})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/programs)
   set(templates ${CMAKE_CURRENT_FUNCTION_LIST_DIR})
   cmake_path(GET templates PARENT_PATH root)
+  set(files "")
+  foreach(header ${headers})
+    voxphys_add_kernel_header(${root} ${header})
+  endforeach()
   set(gpu_files device/gpu/dialect.h ${files})
   file(STRINGS ${templates}/backends.hpp threads REGEX "kGroupThreads =")
   string(REGEX REPLACE ".* = ([0-9]+).*" "\\1" threads "${threads}")
 
+  # OpenCL compiles one text at run time, where there are no files to include.
   set(source "")
   foreach(file device/opencl/dialect.cl ${gpu_files})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${root}/${file})
     file(READ ${root}/${file} text)
+    string(REGEX REPLACE "\n#(include|pragma once)[^\n]*" "\n" text "${text}")
     string(APPEND source "#line 1 \"${file}\"\n${text}")
   endforeach()
   string(REGEX MATCHALL "\nKERNEL\\([a-z0-9_]+" entries "${source}")
   list(TRANSFORM entries REPLACE "\nKERNEL\\((.*)" "    {\"\\1\", Entry<\\1>::run, Entry<\\1>::kSizes},\n")
   list(JOIN entries "" entries)
   string(REGEX REPLACE "\nKERNEL\\(([a-z0-9_]+)," "\nKERNEL_HEAD \\1(LOCAL Real* shared," source "${source}")
-  list(TRANSFORM files REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
+  list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE includes)
   list(JOIN includes "" includes)
+  # The kernels lie in a namespace, where a system header must not be met for the first time.
+  set(system_includes "")
+  if(device/simd/intrinsics.h IN_LIST files)
+    set(system_includes "#include \"device/simd/intrinsics.h\"\n")
+  endif()
   if(program_CPU_ONLY)
     set(source "")
   endif()

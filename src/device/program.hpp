@@ -7,22 +7,15 @@
 #include <span>
 #include <string_view>
 
+#include "device/cpu/kernel_table.hpp"
+#include "voxphys/export.hpp"
 #include "voxphys/run.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 constexpr std::size_t real_bytes(Precision precision) {
   return precision == Precision::kSingle ? sizeof(float) : sizeof(double);
 }
-
-struct CpuKernel {
-  /// Null ends a table.
-  const char* name;
-  /// Does the work of one group.
-  void (*run)(std::uint32_t group, std::uint32_t groups, void* shared, void* const* arguments);
-  /// The size of each parameter, and then 0.
-  const std::size_t* sizes;
-};
 
 struct CpuBuild {
   std::string_view instruction_set;
@@ -39,4 +32,4 @@ struct Program {
   std::array<std::string_view, 2> cuda;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,5 +1,8 @@
 // Kernels that do one thing as fast as a device can. Each leaves a value in `out`, so that no
 // compiler drops its work.
+#pragma once
+
+#include "perf/ceiling_counts.h"
 
 #if !defined(VOXPHYS_CPU) || defined(__AVX2__)
 typedef Number Register;

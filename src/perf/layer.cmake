@@ -1,1 +1,1 @@
-voxphys_program(ceiling perf/ceiling_counts.h perf/ceiling_kernels.h)
+voxphys_program(ceiling perf/ceiling_kernels.h)

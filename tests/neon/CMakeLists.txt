@@ -7,31 +7,53 @@ project(voxphys_neon LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
-set(src ${PROJECT_SOURCE_DIR}/../../src)
+cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
+set(src ${root}src)
+set(tests ${root}tests)
 set(gtest /usr/src/googletest/googletest)
 
-# Only headers can come from the machine's own packages.
-add_compile_definitions(FMT_HEADER_ONLY VOXPHYS_VERSION="neon")
-add_compile_options(-ffp-contract=fast -idirafter /usr/include)
-include_directories(${src} ${src}/../tests ${gtest} ${gtest}/include /usr/include/eigen3)
+# Only headers can come from the machine's own packages. The kernels have their own -O2.
+add_compile_definitions(FMT_HEADER_ONLY VOXPHYS_VERSION="neon"
+  VOXPHYS_CODEC_STREAMS="${tests}/codec/streams")
+add_compile_options(-O1 -ffp-contract=fast -fno-math-errno -fopenmp-simd -ffunction-sections
+  -fdata-sections -Wno-psabi -idirafter /usr/include)
+include_directories(${root}include ${src} ${tests} ${gtest} ${gtest}/include /usr/include/eigen3)
 
-file(GLOB sources ${src}/core/*.cpp ${src}/device/*.cpp ${src}/device/cpu/*.cpp
-     ${src}/device/opencl/*.cpp ${src}/grid/*.cpp ${src}/linalg/*.cpp)
-add_executable(voxphys ${sources} ${src}/comm/halo.cpp ${src}/image/mask.cpp ${src}/image/slabs.cpp
-  ${src}/bone/model/elasticity.cpp ${src}/bone/elastic/solver.cpp ../engine/kernels_test.cpp
-  ../engine/sliced_test.cpp ../linalg/fft_test.cpp ../linalg/algebra_test.cpp
-  ${src}/flow/lattice/cell_numbers.cpp ${src}/flow/lattice/fluid.cpp ${src}/flow/lattice/lattice.cpp
-  ${src}/flow/lattice/opening_ports.cpp ${src}/flow/lattice/plan.cpp ../flow/lattice_test.cpp
-  ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
-set_target_properties(voxphys PROPERTIES OUTPUT_NAME test_neon)
+# The numerics, with one unit for each folder. The linker drops the functions that no test reaches,
+# and with them their calls to the layers that are left out.
+set(layer numerics)
+add_library(${layer} OBJECT)
+set_target_properties(${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(folder core device device/cpu device/opencl comm image engine/grid engine/kernels
+        engine/krylov engine/sparse engine/tiles bone/model bone/elastic flow/lattice heat/voxel
+        heat/mesh potential/charges potential/density codec codec/encoder codec/inpainting)
+  file(GLOB sources CONFIGURE_DEPENDS ${src}/${folder}/*.cpp)
+  if(NOT sources)
+    message(FATAL_ERROR "src/${folder} has no sources")
+  endif()
+  string(REPLACE / _ group ${folder})
+  set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
+  target_sources(${layer} PRIVATE ${sources})
+endforeach()
+
 include(${src}/device/program.cmake)
-include(${src}/bone/layer.cmake)
-include(${src}/linalg/programs.cmake)
-include(${src}/flow/layer.cmake)
+include(${src}/engine/programs.cmake)
+foreach(physics bone flow heat potential codec)
+  include(${src}/${physics}/layer.cmake)
+endforeach()
 
-file(GLOB codec ${src}/codec/*.cpp)
-list(FILTER codec EXCLUDE REGEX "/(strip|inpaint)[a-z_]*.cpp$")
-target_sources(voxphys PRIVATE ${codec} crc.cpp ../codec/streams_test.cpp)
-include(${src}/codec/layer.cmake)
-set_source_files_properties(../codec/streams_test.cpp PROPERTIES
-  COMPILE_DEFINITIONS VOXPHYS_CODEC_STREAMS="${src}/../tests/codec/streams")
+# A test that needs a layer with libraries, which are not installed for ARM, is left out.
+file(GLOB candidates CONFIGURE_DEPENDS ${tests}/engine/*_test.cpp ${tests}/flow/*_test.cpp
+  ${tests}/heat/*_test.cpp ${tests}/potential/*_test.cpp ${tests}/codec/streams_test.cpp)
+add_executable(test_neon crc.cpp ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
+foreach(test ${candidates})
+  file(STRINGS ${test} above REGEX
+    "^#include \"((.*/)?(io|commands|job|scan|report)/|voxphys/(bone|flow|heat|potential)\\.)")
+  if(above)
+    message(STATUS "Leaving out ${test}")
+  else()
+    target_sources(test_neon PRIVATE ${test})
+  endif()
+endforeach()
+target_link_libraries(test_neon PRIVATE ${layer})
+target_link_options(test_neon PRIVATE -Wl,--gc-sections)

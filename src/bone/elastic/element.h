@@ -3,6 +3,7 @@
 // Sums and differences take the corner values to the modes 1, x, y, xy, z, zx, yz, xyz, where the
 // matrix is nearly diagonal: about 200 operations in place of 576 multiply-adds. Translation
 // cancels before anything is multiplied, which is what makes single precision accurate enough.
+#pragma once
 
 /// For one axis i, with j and k the next two. "u_xy" is the mode xy of the displacement u.
 typedef struct {

@@ -1,4 +1,12 @@
 // Values at the centre of each cell, from the displacements.
+#pragma once
+
+#include "bone/elastic/element.h"
+#include "engine/krylov/three_values.h"
+
+// These build on the choice above.
+#include "bone/elastic/quantity.h"
+#include "engine/tiles/tile_access.h"
 
 /// Each of the three rows of a law gives the factors on the normal strains, then that on a shear.
 typedef struct {

@@ -1,5 +1,12 @@
 // Uniform strain over the bricks of the finest level, and the mean stress. A cell's forces balance,
 // so positions may count from each brick's own corner.
+#pragma once
+
+#include "bone/elastic/element.h"
+#include "engine/krylov/three_values.h"
+
+// This builds on the choice above.
+#include "engine/tiles/cell_loop.h"
 
 typedef struct {
   /// What a step of one voxel along each axis adds to the displacement.

@@ -1,4 +1,5 @@
 // What evaluate_cells can give. Tensors run xx, yy, zz, yz, zx, xy, with engineering shear strain.
+#pragma once
 
 enum {
   kDisplacement = 0,

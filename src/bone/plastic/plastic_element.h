@@ -4,6 +4,10 @@
 // of the stress and m the sum of the plastic multipliers. That is Drucker and Prager's cone, and
 // von Mises' cylinder without friction. Flow is normal to it, so a load step minimises a convex
 // energy. Stresses are divided by the cell's Young's modulus.
+#pragma once
+
+#include "bone/elastic/element.h"
+#include "bone/plastic/plastic_record.h"
 
 typedef struct {
   /// From a sum of differences along each axis to a derivative.
@@ -23,14 +27,14 @@ typedef struct {
 #ifdef VOXPHYS_CPU
 
 /// It also asks for the same field two blocks on.
-INLINE Number load_field(const Real* record, uint field) {
+INLINE Number load_field(const Real* record, size_t field) {
   Number value;
   __builtin_memcpy(&value, record + field * kBlockCells, sizeof(value));
   __builtin_prefetch(record + (2 * kRecordFields + field) * kBlockCells, 0, 2);
   return value;
 }
 
-INLINE void store_field(Real* record, uint field, Number value) {
+INLINE void store_field(Real* record, size_t field, Number value) {
   __builtin_memcpy(record + field * kBlockCells, &value, sizeof(value));
 }
 
@@ -170,7 +174,7 @@ INLINE Number stress_cell(const FlowRule* rule, GLOBAL Real* record, bool commit
       tensor[i] = gradient[i][i][face_point(i, point)];
       tensor[3 + i] = gradient[j][k][face_point(j, point)] + gradient[k][j][face_point(k, point)];
     }
-    GLOBAL Real* history = record + point * kPointFields * kBlockCells;
+    GLOBAL Real* history = record + (size_t)point * kPointFields * kBlockCells;
     demand = larger(demand, return_to_surface(rule, &material, history, commit, tensor));
     UNROLL for (uint n = 0; n < 9; ++n) {
       const uint a = n / 3;

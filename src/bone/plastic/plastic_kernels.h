@@ -1,4 +1,12 @@
 // The kernels of elastoplastic analysis. They run on the finest level only.
+#pragma once
+
+#include "bone/plastic/plastic_element.h"
+#include "engine/krylov/three_values.h"
+
+// These build on the choice above.
+#include "device/simd/gather.h"
+#include "engine/tiles/tile_access.h"
 
 INLINE GLOBAL Real* record_of(const Work* w, GLOBAL Real* records, uint cell) {
   return records + FIRST_BLOCK(w->tile, w->begin.cell) * kBlockCells * kRecordFields +
@@ -99,7 +107,7 @@ KERNEL(average_history, LEVEL_PARAMETERS, GLOBAL Real* records, uint field, GLOB
     GLOBAL const Real* record = record_of(&w, records, cell);
     Real sum = 0;
     UNROLL for (uint point = 0; point < 8; ++point) {
-      sum += record[(point * kPointFields + field) * kBlockCells];
+      sum += record[(size_t)(point * kPointFields + field) * kBlockCells];
     }
     values[cell] = (float)(sum / 8);
   }

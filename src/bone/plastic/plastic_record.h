@@ -3,6 +3,7 @@
 //
 //   block:  | field 0 of 16 cells | field 1 of 16 cells | ... |
 //   fields: | history of Gauss point 0 | ... | of Gauss point 7 | 4 constants |
+#pragma once
 
 enum {
   kBlockCells = 16,

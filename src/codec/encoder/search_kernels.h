@@ -1,4 +1,8 @@
 // The encoder's own kernels. They are no part of the format.
+#pragma once
+
+#include "codec/diffusion_kernels.h"
+#include "codec/picture_kernels.h"
 
 /// A quarter of the transpose of `interpolate`.
 KERNEL(restrict_to, Rows fine, Rows coarse, const int* taps, int begin, int end) {
@@ -19,7 +23,7 @@ KERNEL(restrict_to, Rows fine, Rows coarse, const int* taps, int begin, int end)
     extend(line, fine.width + kMargin);
     EACH_REGISTER(x, coarse.width) {
       Ints sum{};
-      UNROLL for (int i = 0; i < 12; ++i) sum += weights[i] * load_alternate(line + 2 * x - 5 + i);
+      UNROLL for (int i = 0; i < 12; ++i) sum += weights[i] * load_alternate(line + 2L * x - 5 + i);
       store(row(coarse, y) + x, limited(rounded(sum, 7)));
     }
     extend(row(coarse, y), coarse.width);

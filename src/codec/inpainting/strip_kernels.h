@@ -1,10 +1,9 @@
 // Inpainting's product and its red-black sweep, over the listed strips.
+#pragma once
 
-INLINE Number load_number(const float* from) {
-  Number value;
-  __builtin_memcpy(&value, from, sizeof(value));
-  return value;
-}
+#include "codec/inpainting/strip_layout.h"
+#include "codec/integers.h"
+#include "device/simd/lanes.h"
 
 /// A x at lanes [lane, lane + kLanes) of a strip.
 INLINE Number strip_product(const StripMatrix& matrix, const float* x, int strip, int lane) {

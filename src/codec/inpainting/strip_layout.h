@@ -1,4 +1,5 @@
 // What inpainting's kernel and its callers share.
+#pragma once
 
 /// Voxels in a strip, which runs along x.
 constexpr int kStrip = 16;

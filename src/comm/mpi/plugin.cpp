@@ -50,8 +50,10 @@ class MpiCommunicator final : public Communicator {
   }
 
   void start_exchange(std::span<const Message> messages) override {
-    for (const Message& message : messages) post(MPI_Irecv, message.incoming, message.rank);
-    for (const Message& message : messages) post(MPI_Isend, message.outgoing, message.rank);
+    for (const Message& message : messages)
+      start_transfer(MPI_Irecv, message.incoming, message.rank);
+    for (const Message& message : messages)
+      start_transfer(MPI_Isend, message.outgoing, message.rank);
   }
 
   void finish_exchange() override {
@@ -64,7 +66,7 @@ class MpiCommunicator final : public Communicator {
  private:
   /// In pieces, since MPI counts are ints.
   template <class Operation, class Byte>
-  void post(Operation operation, std::span<Byte> bytes, int peer) {
+  void start_transfer(Operation operation, std::span<Byte> bytes, int peer) {
     constexpr std::size_t kPiece = std::size_t{1} << 30;
     for (std::size_t at = 0; at < bytes.size(); at += kPiece) {
       const auto count = static_cast<int>(std::min(kPiece, bytes.size() - at));

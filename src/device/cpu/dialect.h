@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include "device/program.hpp"
+#include "device/cpu/kernel_table.hpp"
 
 #define VOXPHYS_CPU
 #define GLOBAL
@@ -27,6 +27,7 @@
 /// Reals that a Vec3 takes in fast memory.
 #define LOCAL_WIDTH 4
 
+using std::size_t;
 using uint = std::uint32_t;
 using ushort = std::uint16_t;
 using Real = VOXPHYS_REAL;
@@ -112,6 +113,10 @@ INLINE float as_float(uint bits) {
 
 INLINE uint as_uint(float value) {
   return __builtin_bit_cast(uint, value);
+}
+
+INLINE uint count_bits(uint bits) {
+  return __builtin_popcount(bits);
 }
 
 INLINE Real square_root(Real value) {

@@ -1,4 +1,5 @@
 // The part of the kernel dialect that OpenCL and CUDA share. A group has THREADS threads.
+#pragma once
 
 #define UNROLL _Pragma("unroll")
 #define LEADER (THREAD == 0)

@@ -13,16 +13,16 @@ bool is_gpu(cl_device_id device) {
 }
 
 std::vector<cl_device_id> find_devices() {
-  constexpr cl_uint kMost = 64;
-  std::array<cl_platform_id, kMost> platforms{};
+  constexpr cl_uint kMaxListed = 64;
+  std::array<cl_platform_id, kMaxListed> platforms{};
   cl_uint platform_count = 0;
-  VOXPHYS_CL(clGetPlatformIDs)(kMost, platforms.data(), &platform_count);
+  VOXPHYS_CL(clGetPlatformIDs)(kMaxListed, platforms.data(), &platform_count);
   std::vector<cl_device_id> devices;
-  for (cl_platform_id platform : std::span(platforms).first(std::min(kMost, platform_count))) {
-    std::array<cl_device_id, kMost> found{};
+  for (cl_platform_id platform : std::span(platforms).first(std::min(kMaxListed, platform_count))) {
+    std::array<cl_device_id, kMaxListed> found{};
     cl_uint count = 0;
-    VOXPHYS_CL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, kMost, found.data(), &count);
-    devices.insert(devices.end(), found.begin(), found.begin() + std::min(kMost, count));
+    VOXPHYS_CL(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, kMaxListed, found.data(), &count);
+    devices.insert(devices.end(), found.begin(), found.begin() + std::min(kMaxListed, count));
   }
   std::erase_if(devices, [](cl_device_id device) {
     return device_property<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE) < kGroupThreads;

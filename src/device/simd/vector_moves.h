@@ -1,4 +1,8 @@
 // Loads, stores and transposes of one register, for CPU_ONLY programs.
+#pragma once
+
+#include "device/simd/intrinsics.h"
+#include "device/simd/lanes.h"
 
 using Index = std::int64_t;
 
@@ -52,11 +56,11 @@ INLINE void advance(T*& place, Index step) {
   asm("" : "+r"(place));
 }
 
-INLINE Index least(Index a, Index b) {
+INLINE Index min_index(Index a, Index b) {
   return a < b ? a : b;
 }
 
-INLINE Index most(Index a, Index b) {
+INLINE Index max_index(Index a, Index b) {
   return a > b ? a : b;
 }
 
@@ -64,7 +68,7 @@ INLINE Index most(Index a, Index b) {
 #if defined(__AVX512F__)
 
 INLINE __mmask16 first_words(Index count) {
-  return (1U << most(count, 0) * sizeof(Real) / 4) - 1;
+  return (1U << max_index(count, 0) * sizeof(Real) / 4) - 1;
 }
 
 INLINE Vector load_part(const Real* from, Index count) {
@@ -123,10 +127,10 @@ INLINE void transpose(Vector* rows) {
                                       Index columns, Real scale, bool padded, Real* to,
                                       Index to_stride) {
   Vector tile[kWidth] = {};
-  for (Index i = 0; i < least(rows, kWidth); ++i)
+  for (Index i = 0; i < min_index(rows, kWidth); ++i)
     tile[i] = load_part(from + i * from_stride, columns);
   transpose(tile);
-  for (Index i = 0; i < least(columns, kWidth); ++i) {
+  for (Index i = 0; i < min_index(columns, kWidth); ++i) {
     store_part(to + i * to_stride, padded ? kWidth : rows, tile[i] * scale);
   }
 }

@@ -8,7 +8,7 @@
 namespace voxphys {
 namespace {
 
-std::uint32_t post_increment(std::uint32_t& counter) {
+std::uint32_t take_next(std::uint32_t& counter) {
   return std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed);
 }
 
@@ -49,7 +49,7 @@ Assembly plan_assembly(std::span<const std::uint32_t> slot_nodes, std::uint32_t 
   parallel_each(std::ssize(plan.starts), [&](std::int64_t i) { plan.starts[i] = 0; });
   Array<std::uint32_t> turns(local);
   parallel_each(local, [&](std::int64_t slot) {
-    turns[slot] = post_increment(plan.starts[slot_nodes[slot] - first_node]);
+    turns[slot] = take_next(plan.starts[slot_nodes[slot] - first_node]);
   });
   const std::vector<std::uint32_t> arriving = plan_halo(plan, neighbours, ranks);
   std::vector<std::uint32_t> later_turns;

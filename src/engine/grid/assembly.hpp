@@ -6,8 +6,8 @@
 
 namespace voxphys {
 
-/// Tiles write partial values to slots. Slots of nodes that other ranks have too are sent there,
-/// and land behind that rank's own:
+/// Tiles write partial values to slots. Slots of nodes that other ranks have too are the halo.
+/// They are sent there, and land behind that rank's own:
 ///
 ///   slots:  | this rank's, tile by tile | from the first peer | from the second | ...
 ///

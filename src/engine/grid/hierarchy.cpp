@@ -10,9 +10,9 @@ namespace {
 
 /// Cells are weak only below a gap of so many powers of two in which no scale lies. Where stiffness
 /// is graded, soft cells do hold stiff ones together.
-constexpr int kLeastGap = 7;
+constexpr int kMinGap = 7;
 /// With fewer cells than this, a rank would mostly wait for messages.
-constexpr double kLeastCellsPerRank = 2048;
+constexpr double kMinCellsPerRank = 2048;
 
 /// A scale inside the widest gap, or 0 if there is none.
 float weak_limit(const Array<float>& scales, Communicator& ranks) {
@@ -22,8 +22,7 @@ float weak_limit(const Array<float>& scales, Communicator& ranks) {
     present[std::bit_cast<std::uint32_t>(scale) >> kMantissaBits] = 1;
   ranks.reduce(present, Reduction::kMax);
   std::uint32_t limit = 0;
-  for (int exponent = 0, below = -1, widest = kLeastGap; exponent < std::ssize(present);
-       ++exponent) {
+  for (int exponent = 0, below = -1, widest = kMinGap; exponent < std::ssize(present); ++exponent) {
     if (present[exponent] == 0) continue;
     if (below >= 0 && exponent - below > widest) {
       widest = exponent - below;
@@ -66,11 +65,11 @@ std::deque<Level> build_hierarchy(VoxelGrid& grid, std::uint32_t coarsest_nodes,
     Mesh mesh = coarsen(finer, levels.empty() ? voxel_traits(grid, ranks) : mesh_traits, ranks);
     const double cells = ranks.reduced(1.0 * mesh.cells.size());
     const int earlier = stride;
-    while (stride < ranks.size() && cells * stride < kLeastCellsPerRank * ranks.size()) stride *= 2;
+    while (stride < ranks.size() && cells * stride < kMinCellsPerRank * ranks.size()) stride *= 2;
     if (stride != earlier) finer.transfer.gathering = gather_mesh(mesh, stride, ranks);
 
-    const std::uint32_t places = std::clamp<std::size_t>(
-        mesh.cells.size() / grid.shape.groups, grid.shape.least_places, grid.shape.places);
+    const std::uint32_t places = std::clamp<std::size_t>(mesh.cells.size() / grid.shape.groups,
+                                                         grid.shape.min_places, grid.shape.places);
     Level& level = levels.emplace_back(tile_mesh(mesh, places, traits, ranks));
     for (int axis = 0; axis < 3; ++axis) level.period[axis] = (finer.period[axis] + 1) / 2;
     finer.transfer.parent_nodes = std::move(mesh.parent_nodes);

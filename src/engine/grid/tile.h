@@ -1,4 +1,5 @@
 // The records that the host and the kernels both read. engine/grid/level.hpp describes them.
+#pragma once
 
 /// Where a tile's part of each array begins. It ends where the next tile's begins.
 typedef struct {
@@ -14,7 +15,7 @@ typedef struct {
   unsigned int room;
   /// kBrickPatchSize or kMeshPatchSize.
   unsigned int patch_size;
-  /// Of all tiles.
+  /// The number of slots in all tiles.
   unsigned int slots;
 } Layout;
 
@@ -26,8 +27,7 @@ enum {
   /// of its 27 nodes, set if this patch carries that node.
   kBrickPatchSize = 11,
   /// A patch on a coarse or periodic level: 8 parents and 27 places, the dummy for a node that it
-  /// does not
-  /// carry.
+  /// does not carry.
   kMeshPatchSize = 35,
 };
 

@@ -27,7 +27,7 @@ struct TileShape {
   std::uint32_t places;
   CellOrder order = CellOrder::kPairs;
   /// A small level gets smaller tiles, down to so many nodes, to have work for so many groups.
-  std::uint32_t least_places = 64;
+  std::uint32_t min_places = 64;
   std::uint32_t groups = 1;
 };
 

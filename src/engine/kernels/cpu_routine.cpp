@@ -22,7 +22,7 @@ std::string_view instruction_set(std::string_view wish) {
   throw ResourceError("this processor has no instruction set {}, only {}", wish, names);
 }
 
-constexpr std::size_t kMostKept = std::size_t{64} << 20;
+constexpr std::size_t kMaxKept = std::size_t{64} << 20;
 
 /// Workspaces end in the reverse order of their start, so each depth finds its own block again.
 thread_local std::vector<Array<std::byte>> spare_blocks;
@@ -66,7 +66,7 @@ Workspace::Workspace(std::size_t bytes) {
     block_ = std::move(spare_blocks.back());
     spare_blocks.pop_back();
   }
-  if (bytes > kMostKept) {
+  if (bytes > kMaxKept) {
     require_memory(bytes, "The kernel's work array", "Use a smaller size, or single precision.");
   }
   // A block that is to fill the cache lies on huge pages, which spread evenly over its sets.
@@ -80,7 +80,7 @@ Workspace::Workspace(std::size_t bytes) {
 Workspace::~Workspace() {
   std::size_t kept = block_.size();
   for (const auto& block : spare_blocks) kept += block.size();
-  if (kept <= kMostKept) spare_blocks.push_back(std::move(block_));
+  if (kept <= kMaxKept) spare_blocks.push_back(std::move(block_));
 }
 
 void run_tasks(Index count, bool threaded, Monitor* monitor,

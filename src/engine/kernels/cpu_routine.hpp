@@ -6,8 +6,9 @@
 #include "device/program.hpp"
 #include "engine/kernels/kernel_options.hpp"
 #include "voxphys/array.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 template <class Real>
 constexpr Precision kPrecisionOf =
@@ -16,7 +17,7 @@ constexpr Precision kPrecisionOf =
 /// The kernels of the dense and the sparse product, and of the stencil.
 const Program& algebra_program();
 
-/// Of one core, or a common size where the system does not tell.
+/// The size of one core's cache, or a common size where the system does not tell.
 Index second_level_cache_bytes();
 
 /// The same options, but with registers of at most so many bytes, or else 16.
@@ -70,4 +71,4 @@ class Workspace {
 void run_tasks(Index count, bool threaded, Monitor* monitor,
                const std::function<void(Index)>& task);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

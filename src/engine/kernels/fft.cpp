@@ -274,13 +274,13 @@ Index best_rows(Index length, Index lanes) {
     return (copies + fft_cost(rows)) * rows * parts_of(columns, lanes);
   };
   Index best = 0;
-  double least = HUGE_VAL;
+  double lowest_cost = HUGE_VAL;
   for (Index rows = 4; rows * rows <= length; ++rows) {
     if (length % rows != 0) continue;
     const Index columns = length / rows;
     if (columns > kLongestInLanes && columns > 64 * rows) continue;
-    if (const double both = cost(rows, columns) + cost(columns, rows); both < least) {
-      least = both;
+    if (const double both = cost(rows, columns) + cost(columns, rows); both < lowest_cost) {
+      lowest_cost = both;
       best = rows;
     }
   }

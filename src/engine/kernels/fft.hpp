@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "engine/kernels/lane_fft.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 template <class Real>
 class FftAxis;
@@ -36,4 +37,4 @@ class Fft {
 extern template class Fft<float>;
 extern template class Fft<double>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

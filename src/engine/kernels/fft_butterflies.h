@@ -1,4 +1,8 @@
 // Short forward transforms in registers, with one line in each lane.
+#pragma once
+
+#include "device/simd/vector_moves.h"
+#include "engine/kernels/fft_pass.h"
 
 struct Complex {
   Vector re, im;
@@ -38,12 +42,12 @@ INLINE void odd_butterfly(Complex* x, int n, const Real* roots) {
     x[0] = x[0] + sums[j];
   }
   const auto outputs = [&](int k) __attribute__((always_inline)) {
-    Complex even = first + sums[1] * roots[2 * k];
+    Complex even = first + sums[1] * roots[Index{2} * k];
     Complex odd = differences[1] * roots[2 * k + 1];
     int angle = k;
     _Pragma("GCC unroll 4") for (int j = 2; j <= n / 2; ++j) {
       angle += angle + k < n ? k : k - n;
-      even = even + sums[j] * roots[2 * angle];
+      even = even + sums[j] * roots[Index{2} * angle];
       odd = odd + differences[j] * roots[2 * angle + 1];
     }
     x[k] = even - times_minus_i(odd);
@@ -77,7 +81,7 @@ INLINE void butterfly(Complex* x, const Real* roots) {
     Complex even[kHalf];
     Complex odd[kHalf];
     UNROLL for (int j = 0; j < kHalf; ++j) {
-      even[j] = x[2 * j];
+      even[j] = x[Index{2} * j];
       odd[j] = x[(2 * j + (kCoprime ? kHalf : 1)) % kRadix];
     }
     butterfly<kHalf>(even, roots);

@@ -1,4 +1,7 @@
 // The FFT's pointwise products, and its copies between points and arrays.
+#pragma once
+
+#include "engine/kernels/fft_passes.h"
 
 /// Point i is multiplied by factors[i], and by point i of `lane_factors` unless that is null; by
 /// their conjugates if `backward`.

@@ -1,4 +1,5 @@
 // The record that the FFT's planner and its kernels both read.
+#pragma once
 
 enum {
   /// A length with a larger prime factor goes through Bluestein's convolution.

@@ -1,6 +1,9 @@
 // The passes of the FFT over points. lane_fft.hpp draws a point.
 //
 // A backward transform is a forward one with the real and imaginary parts swapped on both sides.
+#pragma once
+
+#include "engine/kernels/fft_butterflies.h"
 
 using Pass = FftPass<Real>;
 
@@ -193,9 +196,9 @@ KERNEL(fft_matrix, const Pass* down, const Pass* across, const Real* twiddles, I
   const Index rows = down->radix * down->span;
   const Index columns = across->radix * across->span;
   const Parts parts = backward ? Parts::kSwappedPairs : Parts::kPairs;
-  Real* transposed = scratch + most(rows, columns) * kCompact;
+  Real* transposed = scratch + max_index(rows, columns) * kCompact;
   for (Index next = 0; next < columns; next += kWidth) {
-    const Index column = least(next, columns - kWidth);
+    const Index column = min_index(next, columns - kWidth);
     transform_line(down, {in + 2 * column, 2 * columns, kWidth, in + 2 * rows * columns, parts},
                    compact_line(scratch, rows), scratch);
     if (scale != 1) {
@@ -203,13 +206,13 @@ KERNEL(fft_matrix, const Pass* down, const Pass* across, const Real* twiddles, I
         store(scratch + i, load(scratch + i) * scale);
     }
     for (Index block = 0; block * kWidth < rows; ++block) {
-      const Index row = least(block * kWidth, rows - kWidth);
+      const Index row = min_index(block * kWidth, rows - kWidth);
       turn_square(scratch + row * kCompact, twiddles + 2 * row * twiddle_stride + column,
                   twiddle_stride, transposed + (block * columns + column) * kCompact);
     }
   }
   for (Index block = 0; block * kWidth < rows; ++block) {
-    const Index row = least(block * kWidth, rows - kWidth);
+    const Index row = min_index(block * kWidth, rows - kWidth);
     transform_line(across, compact_line(transposed + block * columns * kCompact, columns),
                    {out + 2 * row, 2 * rows, kWidth, out + 2 * rows * columns, parts}, scratch);
   }

@@ -9,7 +9,7 @@
 
 namespace voxphys::fft_detail {
 
-/// Of an array [outer][length][inner] that is transformed along its middle axis.
+/// The shape of an array [outer][length][inner] that is transformed along its middle axis.
 struct Extents {
   Index outer, length, inner;
 
@@ -37,7 +37,7 @@ class Strips {
   static constexpr Index kPoint = LaneFft<Real>::kPoint;
 
   struct Strip {
-    /// Of its first value, in the whole array.
+    /// The offset of its first value in the whole array.
     Index offset;
     Index first_column, width;
     Real* blocks;

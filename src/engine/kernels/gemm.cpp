@@ -6,9 +6,9 @@
 namespace voxphys {
 namespace {
 
-/// The size of the fewest equal parts of at most `most`, as a multiple of `unit`.
-Index even_part(Index count, Index most, Index unit) {
-  return parts_of(parts_of(count, parts_of(count, most)), unit) * unit;
+/// The size of the fewest equal parts of at most `limit`, as a multiple of `unit`.
+Index even_part(Index count, Index limit, Index unit) {
+  return parts_of(parts_of(count, parts_of(count, limit)), unit) * unit;
 }
 
 /// Multiples of every instruction set's tile in registers.
@@ -18,7 +18,7 @@ constexpr Index kColumnUnitBytes = 192;
 /// A result of so few entries is too little to share out, so the threads share out the sum.
 constexpr Index kSmallResult = 96 * 96;
 constexpr Index kPartDepth = 3072;
-constexpr Index kMostParts = 64;
+constexpr Index kMaxParts = 64;
 
 template <class Real>
 void multiply_blocks(Real alpha, MatrixView<const Real> a, MatrixView<const Real> b, Real beta,
@@ -56,7 +56,7 @@ void set_entry(Real& entry, Real product, Real beta) {
 template <class Real>
 void multiply_in_parts(Real alpha, MatrixView<const Real> a, MatrixView<const Real> b, Real beta,
                        MatrixView<Real> c, const KernelOptions& options) {
-  const Index depth = std::max(kPartDepth, parts_of(a.columns, kMostParts));
+  const Index depth = std::max(kPartDepth, parts_of(a.columns, kMaxParts));
   const Index parts = parts_of(a.columns, depth);
   const Index size = c.rows * c.columns;
   Workspace space(parts * size * sizeof(Real));
@@ -110,22 +110,22 @@ void multiply_vector(Real alpha, MatrixView<const Real> a, MatrixView<const Real
 }  // namespace
 
 GemmBlocking gemm_blocking(Index rows, Index depth, Index columns, Index real_bytes) {
-  constexpr Index kMostRows = 4096;
+  constexpr Index kMaxRows = 4096;
   // Fewer multiply-adds are not worth another thread.
-  constexpr double kLeastShare = 4e5;
+  constexpr double kMinShare = 4e5;
   const Index unit = kColumnUnitBytes / real_bytes;
   // Deep blocks pass over C less often, and wide ones over A.
   const Index cache = second_level_cache_bytes();
-  const Index most_depth = std::clamp<Index>(cache / 256 / real_bytes, 256, 4096 / real_bytes);
-  const Index block_depth = even_part(depth, most_depth, 16);
+  const Index max_depth = std::clamp<Index>(cache / 256 / real_bytes, 256, 4096 / real_bytes);
+  const Index block_depth = even_part(depth, max_depth, 16);
   const Index widest =
-      cache * 3 / 4 / std::max(block_depth, most_depth / 2) / kColumnUnitBytes * unit;
+      cache * 3 / 4 / std::max(block_depth, max_depth / 2) / kColumnUnitBytes * unit;
   const auto threads = static_cast<Index>(
-      std::clamp<double>(1.0 * rows * depth * columns / kLeastShare, 1, thread_count()));
+      std::clamp<double>(1.0 * rows * depth * columns / kMinShare, 1, thread_count()));
   // Each thread gets as many blocks as the others. Cutting columns repeats no packing, so rows are
   // cut only where columns would get narrow.
   Index across = parts_of(columns, widest);
-  Index down = parts_of(rows, kMostRows);
+  Index down = parts_of(rows, kMaxRows);
   while (across * down % threads != 0 && across * down < 8 * threads) {
     ++(columns / (across + 1) >= std::min(widest / 2, rows / down) ? across : down);
   }

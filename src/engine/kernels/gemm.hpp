@@ -2,8 +2,9 @@
 #pragma once
 
 #include "engine/kernels/kernel_options.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Entry (i, j) is data[i * row_stride + j * column_stride].
 template <class T>
@@ -29,4 +30,4 @@ template <class Real>
 void gemm(Real alpha, MatrixView<const Real> a, MatrixView<const Real> b, Real beta,
           MatrixView<Real> c, const KernelOptions& options = {});
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -2,6 +2,9 @@
 // past it from where they lie. A tile of C is summed in registers.
 //
 //   packed B    | sliver 0: [depth][kTileColumns] | sliver 1 | ...     the last may be narrower
+#pragma once
+
+#include "device/simd/vector_moves.h"
 
 #if defined(__AVX512F__) || defined(__aarch64__)
 constexpr int kTileRows = 8;
@@ -31,19 +34,19 @@ template <int kVectors>
   UNROLL for (auto& sum : sums) {
     UNROLL for (int j = 0; j < kVectors; ++j) sum[j] = Vector{};
     UNROLL for (int j = 0; j < kVectors * kWidth; j += kLine) __builtin_prefetch(row + j, 1, 2);
-    __builtin_prefetch(row + kVectors * kWidth - 1, 1, 2);
+    __builtin_prefetch(row + Index{kVectors} * kWidth - 1, 1, 2);
     advance(row, tile.c_stride);
   }
   const Real* a = tile.a;
   const Index a_stride = tile.a_stride;
   const auto add_term = [&](Index k) INLINE_LAMBDA {
     Vector terms[kVectors];
-    UNROLL for (int j = 0; j < kVectors; ++j) terms[j] = load(b + j * kWidth);
+    UNROLL for (int j = 0; j < kVectors; ++j) terms[j] = load(b + Index{j} * kWidth);
     UNROLL for (int i = 0; i < kTileRows; ++i) {
       const Real factor = a[i * a_stride + k];
       UNROLL for (int j = 0; j < kVectors; ++j) sums[i][j] += factor * terms[j];
     }
-    b += kVectors * kWidth;
+    b += Index{kVectors} * kWidth;
   };
   const Index depth = tile.depth;
   for (Index k = 0; k < depth; ++k) {
@@ -55,10 +58,10 @@ template <int kVectors>
   UNROLL for (int i = 0; i < kTileRows; ++i) {
     if (i == tile.rows) break;
     UNROLL for (int j = 0; j < kVectors; ++j) {
-      const Index count = j + 1 < kVectors ? kWidth : columns - j * kWidth;
+      const Index count = j + 1 < kVectors ? kWidth : columns - Index{j} * kWidth;
       Vector sum = alpha * sums[i][j];
-      if (beta != 0) sum += beta * load_part(c + j * kWidth, count);
-      store_part(c + j * kWidth, count, sum);
+      if (beta != 0) sum += beta * load_part(c + Index{j} * kWidth, count);
+      store_part(c + Index{j} * kWidth, count, sum);
     }
     advance(c, tile.c_stride);
   }
@@ -95,13 +98,13 @@ KERNEL(gemm_pack, const Real* b, Index row_stride, Index column_stride, Index de
   const Index band = column_stride == 1 ? 4 : depth;
   for (Index k = 0; k < depth; k += band) {
     for (Index j = 0; j < columns; j += kTileColumns) {
-      const Index width = least(kTileColumns, columns - j);
+      const Index width = min_index(kTileColumns, columns - j);
       const Real* from = b + k * row_stride + j * column_stride;
       for (Index ahead = 2 * band; column_stride == 1 && ahead < 3 * band; ++ahead) {
         for (int i = 0; i < kTileColumns; i += kLine)
           __builtin_prefetch(from + ahead * row_stride + i);
       }
-      pack(from, row_stride, column_stride, least(band, depth - k), width,
+      pack(from, row_stride, column_stride, min_index(band, depth - k), width,
            packed + j * depth + k * whole_registers(width), whole_registers(width));
     }
   }
@@ -113,7 +116,8 @@ KERNEL(gemm_block, Index rows, Index depth, Index columns, Real alpha, const Rea
        Index c_stride, Real* spare) {
   for (Index i = 0; i < rows; i += kTileRows) {
     TileProduct tile{
-        depth, alpha, beta, a + i * row_stride, row_stride, least(kTileRows, rows - i), c_stride};
+        depth,   alpha, beta, a + i * row_stride, row_stride, min_index(kTileRows, rows - i),
+        c_stride};
     const Real* next = tile.a + kTileRows * row_stride;
     if (column_stride != 1 || tile.rows < kTileRows) {
       const Index stride = whole_registers(depth) + kLine;
@@ -124,7 +128,7 @@ KERNEL(gemm_block, Index rows, Index depth, Index columns, Real alpha, const Rea
       tile.a_stride = stride;
     }
     for (Index j = 0; j < columns; j += kTileColumns) {
-      const Index width = least(kTileColumns, columns - j);
+      const Index width = min_index(kTileColumns, columns - j);
       auto* multiply = width <= kWidth       ? multiply_tile<1>
                        : width <= 2 * kWidth ? multiply_tile<2>
                                              : multiply_tile<kTileVectors>;
@@ -145,7 +149,7 @@ KERNEL(gemv_by_row, Index rows, Index depth, const Real* a, Index stride, const 
     Vector parts[kVectorLines] = {};
     const auto add = [&](Index k, Index count) INLINE_LAMBDA {
       UNROLL for (int i = 0; i < kVectorLines; ++i) {
-        const Real* line = a + least(row + i, rows - 1) * stride;
+        const Real* line = a + min_index(row + i, rows - 1) * stride;
         parts[i] += load_part(line + k, count) * load_part(x + k, count);
       }
     };

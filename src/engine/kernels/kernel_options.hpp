@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <string_view>
 
+#include "voxphys/export.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 using Index = std::int64_t;
 
@@ -22,4 +23,4 @@ struct KernelOptions {
   Monitor* monitor = nullptr;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -6,7 +6,7 @@ namespace voxphys {
 
 template <class Real>
 struct LaneFft<Real>::Tables {
-  /// Of the line's length, or of that of Bluestein's convolution.
+  /// The passes for the line's length, or for that of Bluestein's convolution.
   FftPasses<Real> passes;
   /// Empty without Bluestein's method. The filter is held as its transform.
   std::vector<std::complex<Real>> chirp, filter;

@@ -13,11 +13,11 @@ namespace {
 
 using Shape = std::array<Index, 3>;
 
-static_assert(kMostSkew <= kMostStencilSteps);
+static_assert(kMostSkew <= kMaxStencilSteps);
 /// A larger grid is written past the caches.
 constexpr std::size_t kCachedGridBytes = 12 << 20;
 /// So that a task ends within a fraction of a second.
-constexpr Index kMostTilePoints = Index{1} << 26;
+constexpr Index kMaxTilePoints = Index{1} << 26;
 
 Index round_up(Index count, Index unit) {
   return parts_of(count, unit) * unit;
@@ -32,11 +32,11 @@ Index side_rim(Index skew, Index line) {
   return round_up(skew, line);
 }
 
-/// Cuts y and z so that every thread has as many tiles as the others, with the least rim.
+/// Cuts y and z so that every thread has as many tiles as the others, with the smallest rim.
 Shape tile_for(const Shape& shape, Index width) {
   const Index threads = std::clamp<Index>(volume(shape) / 16384, 1, thread_count());
   const Index across = parts_of(shape[0], width);
-  Index cuts = parts_of(width * shape[1] * shape[2], kMostTilePoints);
+  Index cuts = parts_of(width * shape[1] * shape[2], kMaxTilePoints);
   while (round_up(across * cuts, threads) * 16 > across * cuts * 17) ++cuts;
   const auto rim = [&](Index down) { return (down - 1) * shape[2] + (cuts / down - 1) * shape[1]; };
   Index down = 1;
@@ -122,15 +122,15 @@ StencilTiling stencil_tiling(const Shape& shape, Index steps, Index real_bytes, 
   }
   StencilTiling best{1, shape, kBandUnit, 1, 1};
   if (steps == 0 || std::ranges::min(shape) < 3) return best;
-  double least = HUGE_VAL;
-  const auto most = static_cast<int>(std::min<Index>(skew == 0 ? kMostSkew : skew, steps));
+  double lowest_cost = HUGE_VAL;
+  const auto max_skew = static_cast<int>(std::min<Index>(skew == 0 ? kMostSkew : skew, steps));
   const Index line = 64 / real_bytes;
   for (Index across = 1; across == 1 || shape[0] / across >= 32; across += 1 + across / 4) {
     const Shape tile = tile_for(shape, round_up(parts_of(shape[0], across), line));
-    for (int tried = skew == 0 ? 1 : most; tried <= most; ++tried) {
+    for (int tried = skew == 0 ? 1 : max_skew; tried <= max_skew; ++tried) {
       const auto tiling = tiling_for(shape, tile, tried, real_bytes);
-      if (tiling && cost_of(*tiling, steps, real_bytes) < least) {
-        least = cost_of(*tiling, steps, real_bytes);
+      if (tiling && cost_of(*tiling, steps, real_bytes) < lowest_cost) {
+        lowest_cost = cost_of(*tiling, steps, real_bytes);
         best = *tiling;
       }
     }

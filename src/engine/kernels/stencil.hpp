@@ -4,8 +4,9 @@
 #include <array>
 
 #include "engine/kernels/kernel_options.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// A step replaces each inner point by centre times itself plus neighbour times the sum of its six
 /// neighbours, which is 8 operations. The outermost layer of points stays as it is.
@@ -16,7 +17,7 @@ struct Stencil {
   Real centre, neighbour;
 };
 
-/// The most steps of one trip through memory.
+/// The largest number of steps in one trip through memory.
 constexpr int kMostSkew = 16;
 
 struct StencilTiling {
@@ -44,4 +45,4 @@ template <class Real>
 void apply_stencil(const Stencil<Real>& stencil, Index steps, const Real* in, Real* out,
                    int skew = 0, const KernelOptions& options = {}, Real* spare = nullptr);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -16,6 +16,10 @@
 //
 // Around a tile, each step but the last also covers a rim that other tiles compute too, so tiles do
 // not wait for each other.
+#pragma once
+
+#include "device/simd/vector_moves.h"
+#include "engine/kernels/stencil_tile.h"
 
 /// Rows that are updated together, and so share their loads.
 #if defined(__AVX512F__) || defined(__aarch64__)
@@ -110,14 +114,14 @@ INLINE void run_strip(const StencilTile& tile, const Stage* stages, const RowWor
                       Index strip) {
   const Index last_row = tile.shape[1] - 1;
   const auto is_whole = [&](const Stage& stage) {
-    return !stage.on_face && strip >= most(stage.first_row, 1) &&
-           strip + kStripRows <= least(stage.end_row, last_row);
+    return !stage.on_face && strip >= max_index(stage.first_row, 1) &&
+           strip + kStripRows <= min_index(stage.end_row, last_row);
   };
   if (is_whole(stages[0]) && is_whole(stages[1]))
     return update_rows<2, kStripRows>(stages, strip, work);
   for (const Stage* stage = stages; stage < stages + 2; ++stage) {
-    for (Index y = most(strip, stage->first_row); y < least(strip + kStripRows, stage->end_row);
-         ++y) {
+    for (Index y = max_index(strip, stage->first_row);
+         y < min_index(strip + kStripRows, stage->end_row); ++y) {
       if (stage->on_face || y == 0 || y == last_row) {
         copy_registers(stage->middle + y * work.stride, work.stride, stage->out + y * work.stride);
       } else {
@@ -168,23 +172,24 @@ INLINE Stage stage_of(const StencilTile& tile, Index band, Index step, Index z, 
   const Index rim = tile.steps - step;
   const auto places = static_cast<uint>(2 * tile.steps + 2);
   const auto plane = [&](Index at_z) {
-    return queue + static_cast<uint>(at_z - step + 2 * places) % places * tile.plane_stride +
+    return queue + static_cast<uint>(at_z - step + Index{2} * places) % places * tile.plane_stride +
            (2 * tile.steps + 2 - step - band) * tile.row_stride;
   };
   const bool works =
-      z >= most(tile.begin[2] - rim, 0) && z < least(tile.end[2] + rim, tile.shape[2]);
+      z >= max_index(tile.begin[2] - rim, 0) && z < min_index(tile.end[2] + rim, tile.shape[2]);
   return {plane(z) - tile.row_stride,
           plane(z + 1),
           plane(z + 2),
-          most(tile.begin[1] - rim, 0),
-          works ? least(tile.end[1] + rim, tile.shape[1]) : 0,
+          max_index(tile.begin[1] - rim, 0),
+          works ? min_index(tile.end[1] + rim, tile.shape[1]) : 0,
           z == 0 || z == tile.shape[2] - 1};
 }
 
 /// `out` is the last stage's plane of the output.
 INLINE void write_strip(const StencilTile& tile, const Stage& stage, Index strip, Real* out) {
   const Index count = tile.end[0] - tile.begin[0];
-  for (Index y = most(strip, stage.first_row); y < least(strip + kStripRows, stage.end_row); ++y) {
+  for (Index y = max_index(strip, stage.first_row);
+       y < min_index(strip + kStripRows, stage.end_row); ++y) {
     Real* to = out + y * tile.shape[0] + tile.begin[0];
     write_row(stage.out + y * tile.row_stride + tile.begin[0] - tile.left, count, tile.streams, to);
     // The lines at the ends of the next wave's row, where they are only partly its own.
@@ -201,11 +206,11 @@ INLINE void run_wave(const StencilTile& tile, const Stage (*stages)[2], const Ro
                      Index band, Index z, const Real* in, Real* out) {
   const Index nx = tile.shape[0];
   const Index plane = nx * tile.shape[1];
-  const Index first = most(band - 1, 0);
+  const Index first = max_index(band - 1, 0);
   for (int p = 0; p < 2; ++p) {
     const Stage& stage = stages[0][p];
     read_rows(in + (z + p) * plane + first * nx + tile.left, nx,
-              least(band + tile.band + 1, stage.end_row) - first, tile.right - tile.left,
+              min_index(band + tile.band + 1, stage.end_row) - first, tile.right - tile.left,
               stage.out + first * work.stride, work.stride);
   }
   for (Index strip = band; strip < band + tile.band; strip += kStripRows) {
@@ -241,14 +246,14 @@ KERNEL(stencil_tile, const StencilTile* place, Real centre, Real neighbour, cons
        Real* out, Real* queue, Real* carried) {
   const StencilTile tile = *place;
   const RowWork work = row_work(tile, centre, neighbour);
-  const Index first = most(tile.begin[1] - tile.steps + 1, 0);
+  const Index first = max_index(tile.begin[1] - tile.steps + 1, 0);
   const Index end = tile.end[1] + tile.steps - 1;
   const Index wave_size = 4 * (tile.steps - 1) * work.stride;
-  Stage stages[kMostStencilSteps + 1][2];
+  Stage stages[kMaxStencilSteps + 1][2];
   for (Index band = first; band < end; band += tile.band, carried += wave_size) {
     Real* kept = carried;
     // The last wave only leaves its rows.
-    for (Index z = most(tile.begin[2] - tile.steps, 0); z < tile.end[2] + tile.steps + 2;
+    for (Index z = max_index(tile.begin[2] - tile.steps, 0); z < tile.end[2] + tile.steps + 2;
          z += 2, kept += wave_size) {
       for (Index i = 0; i < 2 * (tile.steps + 1); ++i) {
         stages[i / 2][i % 2] = stage_of(tile, band, i / 2, z + i % 2 - i / 2, queue);

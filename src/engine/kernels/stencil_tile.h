@@ -1,8 +1,9 @@
 // The record that the stencil's planner and its kernel both read.
+#pragma once
 
 /// A multiple of the rows that any instruction set updates together.
 constexpr int kBandUnit = 6;
-constexpr int kMostStencilSteps = 16;
+constexpr int kMaxStencilSteps = 16;
 
 /// One tile's trip through memory. Triples are x, y, z.
 struct StencilTile {

@@ -11,14 +11,21 @@ namespace {
 /// The share of its energy that a direction must keep when it is made conjugate to the last one. It
 /// lies well above rounding. A step that finds a mode which the preconditioner barely sees keeps as
 /// little as that mode's eigenvalue, so double precision must not leave out more than it has to.
-constexpr double kLeastSingleShare = 1e-5;
-constexpr double kLeastDoubleShare = 1e-13;
+constexpr double kMinSingleShare = 1e-5;
+constexpr double kMinDoubleShare = 1e-13;
+
+/// The error estimate sums the last quarter of the decrements, and no fewer than three.
+constexpr std::size_t kWindowDivisor = 4;
+constexpr std::size_t kMinWindow = 3;
+/// The factor covers the decrements that are still to come.
+constexpr double kSafetyFactor = 10;
 
 }  // namespace
 
 double error_estimate(const std::vector<double>& decrements) {
-  const std::size_t window = std::max<std::size_t>(3, decrements.size() / 4);
-  return 10 * std::reduce(decrements.end() - std::min(window, decrements.size()), decrements.end());
+  const std::size_t window = std::max(kMinWindow, decrements.size() / kWindowDivisor);
+  return kSafetyFactor *
+         std::reduce(decrements.end() - std::min(window, decrements.size()), decrements.end());
 }
 
 Scalar unit_scalar(Engine& engine) {
@@ -56,7 +63,7 @@ void ConjugateGradients::find_step(const Vector& z, const Vector& p, const Vecto
   const bool is_single = engine.precision() == Precision::kSingle;
   engine.run("find_step", 1, 0,
              engine.arguments(sums.count, sums.buffer, restart ? 1U : 0U,
-                              is_single ? kLeastSingleShare : kLeastDoubleShare, scalars_));
+                              is_single ? kMinSingleShare : kMinDoubleShare, scalars_));
 }
 
 ConjugateGradients::Step ConjugateGradients::step(const Vector& x, const Vector& r) {

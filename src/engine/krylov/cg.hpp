@@ -11,11 +11,16 @@ namespace voxphys {
 /// Sets z to an approximation of A^-1 r.
 using Preconditioner = std::function<void(const Vector& r, const Vector& z)>;
 
-/// It does not store Ap. That saves a vector in five, and costs a second product in each step
-/// unless the operator keeps Ap itself.
+/// The state of preconditioned conjugate gradients on A x = b, for a symmetric positive
+/// semidefinite A. The caller owns x and the residual r, and takes one step at a time: iterate() in
+/// iteration.hpp is the loop. All ranks must make the same calls.
+///
+/// The class owns the direction p and the preconditioned residual z, but not Ap. That saves one
+/// vector in five, and costs a second product in each step unless the operator keeps Ap itself.
 class ConjugateGradients {
  public:
   struct Step {
+    /// The factor alpha on the direction.
     double length;
     /// By how much the step lowered the squared energy norm of the error.
     double decrement;
@@ -23,14 +28,14 @@ class ConjugateGradients {
 
   ConjugateGradients(Operator& matrix, Preconditioner precondition);
 
-  /// Turns the load in r into the residual of x.
+  /// Starts the iteration, and turns the right-hand side in r into the residual of x.
   void start(const Vector& x, const Vector& r);
-  /// The same where r is the residual already.
+  /// Starts where r is the residual already.
   void start_from_residual();
   /// Throws a ConvergenceError if the iteration has broken down.
   Step step(const Vector& x, const Vector& r);
   const Vector& direction() const { return p_; }
-  /// Free between steps.
+  /// A vector that the caller may overwrite between steps.
   const Vector& scratch() const { return z_; }
 
   /// Leaves in x the outcome of two steps from zero, and uses up b. Nothing returns to the host.

@@ -1,5 +1,12 @@
-// The kernels that Operator and ConjugateGradients launch. A program that uses them lists
-// scalars.h, then one_value.h or three_values.h, and then this file.
+// The kernels that Operator and ConjugateGradients launch. A program includes one_value.h or
+// three_values.h first.
+#pragma once
+
+#include "engine/krylov/scalars.h"
+
+#ifndef VALUE_WIDTH
+#error "Include engine/krylov/one_value.h or engine/krylov/three_values.h first."
+#endif
 
 KERNEL(fill_zero, uint count, GLOBAL Real* y) {
   EACH_VALUE(i, count) store_value(y, i, zero_value());
@@ -38,8 +45,8 @@ KERNEL(peak, uint count, GLOBAL const Real* x, GLOBAL Real* peaks) {
 
 /// One step of flexible conjugate gradients, by one group. `sums` holds `count` parts of z.Az, p.Az
 /// and z.r, where p is the last direction. The new one is z + beta p, conjugate to p. It counts
-/// as rounding, and the step is left out, if it keeps less than `least_share` of z.Az.
-KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, Real least_share,
+/// as rounding, and the step is left out, if it keeps less than `min_share` of z.Az.
+KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, Real min_share,
        GLOBAL Real* scalars) {
   Sum parts[3] = {0, 0, 0};
   EACH(i, 0, count) {
@@ -52,7 +59,7 @@ KERNEL(find_step, uint count, GLOBAL const Real* sums, uint restart, Real least_
     const Real beta = restart || scalars[kCurvature] <= 0 ? 0 : -paz / scalars[kCurvature];
     const Real curvature = zaz + beta * paz;
     // Nothing is left of z if the last step solved the system. A NaN passes through.
-    const Real alpha = curvature <= least_share * zaz || zaz <= 0 ? 0 : zr / curvature;
+    const Real alpha = curvature <= min_share * zaz || zaz <= 0 ? 0 : zr / curvature;
     scalars[kBothSteps] = restart ? 0 : scalars[kAlpha] + alpha * beta;
     scalars[kAlpha] = alpha;
     scalars[kBeta] = beta;

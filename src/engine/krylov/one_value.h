@@ -1,4 +1,5 @@
 // A vector has one Real for each node. cg_kernels.h builds on this file or on three_values.h.
+#pragma once
 
 #define VALUE_WIDTH 1
 typedef Real Value;

@@ -1,4 +1,5 @@
 // The scalars of conjugate gradients, which stay on the device.
+#pragma once
 
 enum {
   kOne,

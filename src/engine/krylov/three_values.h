@@ -1,4 +1,5 @@
 // A vector has three Reals for each node. cg_kernels.h builds on this file or on one_value.h.
+#pragma once
 
 #define VALUE_WIDTH 3
 typedef Vec3 Value;

@@ -77,9 +77,9 @@ class Aggregation {
       strongest = std::max(strongest, strength(k));
       opposed = std::max(opposed, a_.indices[k] == row ? 0 : -strength(k));
     }
-    const double least =
+    const double threshold =
         std::clamp(kOpposedShare * opposed, share * strongest, kCertainShare * strongest);
-    for (auto k = begin; k < end; ++k) strong_[k] = strength(k) > least ? 1 : 0;
+    for (auto k = begin; k < end; ++k) strong_[k] = strength(k) > threshold ? 1 : 0;
   }
 
   /// Makes an aggregate of the row and its strong neighbours, unless one of them has one already.

@@ -4,47 +4,36 @@
 #include <numbers>
 
 #include "engine/sparse/aggregation.hpp"
+#include "engine/tiles/dense_solver.hpp"
 
 namespace voxphys {
 namespace {
 
-constexpr std::int64_t kMostDenseRows = 120;
+/// Coarsening ends with a level of this size, which gets a dense inverse.
+constexpr std::int64_t kMaxDenseRows = 120;
 /// The smoother is Chebyshev's polynomial over the eigenvalues from 1 down to this. They are taken
 /// against the sums of the rows' magnitudes, which bounds them by 1 with no estimate (Baker et al.,
 /// SIAM J. Sci. Comput. 33, 2011).
-constexpr double kLeastSmoothed = 1.0 / 8;
+constexpr double kMinSmoothed = 1.0 / 8;
 /// A level takes two steps of conjugate gradients if it has fewer entries than this share of the
 /// level above it. That keeps the number of levels from mattering.
 constexpr double kKrylovShare = 0.35;
-constexpr std::size_t kKrylovLevels = 3;
 
-/// By Gauss and Jordan's method, and zero in the rows and columns that are not free.
+/// The inverse with all its entries, which are zero in the rows and columns that are not free.
 CsrMatrix<double> dense_inverse(const CsrView<double>& matrix, std::span<const double> free) {
   const std::int64_t n = matrix.rows;
-  CsrMatrix<double> inverse{n, n, {0}, {}, Array<double>(n * n, 0)};
-  Array<double>& a = inverse.values;
+  CsrMatrix<double> dense{n, n, {0}, {}, Array<double>(n * n, 0)};
   for (std::int64_t row = 0; row < n; ++row) {
     for (auto k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
       const std::int32_t column = matrix.indices[k];
-      a[row * n + column] = matrix.values[k] * (free.empty() ? 1 : free[row] * free[column]);
+      dense.values[row * n + column] =
+          matrix.values[k] * (free.empty() ? 1 : free[row] * free[column]);
     }
-    for (std::int32_t column = 0; column < n; ++column) inverse.indices.push_back(column);
-    inverse.starts.push_back((row + 1) * n);
+    for (std::int32_t column = 0; column < n; ++column) dense.indices.push_back(column);
+    dense.starts.push_back((row + 1) * n);
   }
-  for (std::int64_t pivot = 0; pivot < n; ++pivot) {
-    double* own = &a[pivot * n];
-    const double scale = own[pivot] > 0 ? 1 / own[pivot] : 0;
-    own[pivot] = 1;
-    for (std::int64_t column = 0; column < n; ++column) own[column] *= scale;
-    for (std::int64_t row = 0; row < n; ++row) {
-      if (row == pivot) continue;
-      const double factor = std::exchange(a[row * n + pivot], 0);
-#pragma omp simd
-      for (std::int64_t column = 0; column < n; ++column)
-        a[row * n + column] -= factor * own[column];
-    }
-  }
-  return inverse;
+  invert_semidefinite(dense.values, n);
+  return dense;
 }
 
 }  // namespace
@@ -56,7 +45,7 @@ AlgebraicMultigrid::AlgebraicMultigrid(const SlicedMatrix& matrix, const CsrPatt
   CsrView<double> view{matrix.row_count(), matrix.row_count(), pattern.starts, pattern.indices,
                        owner.values};
   Level* level = &add_level(matrix, free_);
-  for (; view.rows > kMostDenseRows; free = {}) {
+  for (; view.rows > kMaxDenseRows; free = {}) {
     monitor.check();
     Coarsening next = coarsen_by_aggregation(view, free);
     if (next.coarse.rows == 0) return;
@@ -65,14 +54,12 @@ AlgebraicMultigrid::AlgebraicMultigrid(const SlicedMatrix& matrix, const CsrPatt
     const bool is_cheap = next.coarse.indices.size() < kKrylovShare * view.indices.size();
     owner = std::move(next.coarse);
     view = owner.view();
-    const std::size_t depth = levels_.size();
     level =
         &add_level(SlicedMatrix(engine_, CsrPattern{view.starts, view.indices}, view.values), {});
-    level->b = engine_.allocate_reals(view.rows);
-    level->x = engine_.allocate_reals(view.rows);
-    if (!is_cheap || depth > kKrylovLevels || view.rows <= kMostDenseRows) continue;
-    level->krylov.emplace(level->stored.emplace(level->matrix, alone_),
-                          [this, depth](const Vector& b, const Vector& x) { cycle(depth, b, x); });
+    add_coarse_level(engine_.allocate_reals(view.rows), engine_.allocate_reals(view.rows));
+    if (is_cheap && view.rows > kMaxDenseRows) {
+      accelerate_last_level(level->stored.emplace(level->matrix, alone_));
+    }
   }
   level->inverse.emplace(engine_, dense_inverse(view, free).view());
 }
@@ -87,39 +74,49 @@ AlgebraicMultigrid::Level& AlgebraicMultigrid::add_level(SlicedMatrix matrix, co
 
 void AlgebraicMultigrid::weigh(const Level& level, const Buffer& free) {
   for (int i = 0; i < kDegree; ++i) {
-    const double root = (1 + kLeastSmoothed +
-                         (1 - kLeastSmoothed) * std::cos(std::numbers::pi * (i + 0.5) / kDegree)) /
-                        2;
+    const double root =
+        (1 + kMinSmoothed + (1 - kMinSmoothed) * std::cos(std::numbers::pi * (i + 0.5) / kDegree)) /
+        2;
     level.matrix.run(engine_, "inverse_row_norms", level.matrix.values(), 1 / root, free,
                      level.weights[i]);
   }
 }
 
-void AlgebraicMultigrid::cycle(std::size_t depth, const Vector& b, const Vector& x) {
-  const Level& level = levels_[depth];
-  if (level.inverse) return level.inverse->multiply(b, x);
-  // Each smoothing step moves the iterate to the other vector, and the last must leave it in x.
-  const int steps = level.prolongation ? 2 * kDegree : kDegree;
-  const Vector* now = steps % 2 == 1 ? &x : &level.scratch;
-  const Vector* other = steps % 2 == 1 ? &level.scratch : &x;
-  const auto smooth = [&](int i) {
-    level.matrix.update({-1, b, level.weights[i], *now}, *now, *other);
-    std::swap(now, other);
-  };
-  engine_.run_each("weigh", level.matrix.row_count(), level.weights[0], b, *now);
-  for (int i = 1; i < kDegree; ++i) smooth(i);
-  if (!level.prolongation) return;
-
-  Level& next = levels_[depth + 1];
-  level.matrix.update({-1, b}, *now, *other);
-  level.restriction->multiply(*other, next.b);
-  if (next.krylov) {
-    next.krylov->two_steps(next.b, next.x);
-  } else {
-    cycle(depth + 1, next.b, next.x);
+void AlgebraicMultigrid::smooth(const Level& level, int first, const Vector& b, const Vector& x) {
+  for (int step = first; step < kDegree; ++step) {
+    const Vector& from = step % 2 == 0 ? x : level.scratch;
+    const Vector& to = step % 2 == 0 ? level.scratch : x;
+    level.matrix.update({.factor = -1, .b = b, .weights = level.weights[step], .base = from}, from,
+                        to);
   }
-  level.prolongation->update({.base = *now}, next.x, *now);
-  for (int i = 0; i < kDegree; ++i) smooth(i);
+}
+
+void AlgebraicMultigrid::presmooth(std::size_t depth, const Vector& b, const Vector& x) {
+  const Level& level = levels_[depth];
+  // The first step starts from zero, so it needs no product.
+  engine_.run_each("weigh", level.matrix.row_count(), level.weights[0], b, level.scratch);
+  smooth(level, 1, b, x);
+}
+
+void AlgebraicMultigrid::postsmooth(std::size_t depth, const Vector& b, const Vector& x) {
+  smooth(levels_[depth], 0, b, x);
+}
+
+void AlgebraicMultigrid::restrict_residual(std::size_t depth, const Vector& b, const Vector& x,
+                                           const Vector& coarse) {
+  const Level& level = levels_[depth];
+  level.matrix.update({.factor = -1, .b = b}, x, level.scratch);
+  level.restriction->multiply(level.scratch, coarse);
+}
+
+void AlgebraicMultigrid::add_prolonged(std::size_t depth, const Vector& coarse, const Vector& x) {
+  levels_[depth].prolongation->update({.base = x}, coarse, x);
+}
+
+void AlgebraicMultigrid::solve_coarsest(const Vector& b, const Vector& x) {
+  const Level& level = levels_.back();
+  if (level.inverse) return level.inverse->multiply(b, x);
+  presmooth(levels_.size() - 1, b, x);
 }
 
 }  // namespace voxphys

@@ -38,15 +38,15 @@ bool is_scattered(std::span<const std::int32_t> indices, Index columns, Index re
   return 2 * misses > kSamples * kSampleEntries;
 }
 
-/// Cuts the rows into about `parts` runs of equal cost, none of more than `most_rows`.
-std::vector<Index> cut_rows(std::span<const Index> starts, Index parts, Index most_rows) {
+/// Cuts the rows into about `parts` runs of equal cost, none of more than `max_rows`.
+std::vector<Index> cut_rows(std::span<const Index> starts, Index parts, Index max_rows) {
   const Index rows = std::ssize(starts) - 1;
   const auto cost_before = [&](const Index& start) { return start + 2 * (&start - starts.data()); };
   const Index share = parts_of(cost_before(starts.back()), parts);
   std::vector<Index> firsts{0};
   while (firsts.back() < rows) {
     const Index first = firsts.back();
-    const auto run = starts.subspan(first, std::min(most_rows, rows - first));
+    const auto run = starts.subspan(first, std::min(max_rows, rows - first));
     const Index enough = cost_before(run[0]) + share;
     const Index count = std::ranges::lower_bound(run, enough, {}, cost_before) - run.begin();
     firsts.push_back(std::min(first + parts_of(count, kGroupRows) * kGroupRows, rows));

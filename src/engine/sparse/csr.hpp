@@ -3,8 +3,9 @@
 
 #include "engine/kernels/cpu_routine.hpp"
 #include "engine/sparse/csr_matrix.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Throws an InputError unless the starts rise from 0 to the number of entries, and every column
 /// is in the matrix.
@@ -44,4 +45,4 @@ class CsrProduct {
 extern template class CsrProduct<float>;
 extern template class CsrProduct<double>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,9 +1,12 @@
 // The sparse product in compressed rows, and in blocks of rows whose entries go by column.
+#pragma once
+
+#include "device/simd/vector_moves.h"
 
 /// How far ahead the streams of entries are prefetched.
 constexpr Index kEntriesAhead = 1024;
 /// A group of rows with more entries is multiplied row by row.
-constexpr Index kMostInGroup = 96 * kWidth;
+constexpr Index kMaxGroupEntries = 96 * kWidth;
 
 /// The products of a register of entries. Gather instructions are slower than separate loads on
 /// AMD, and on Intel with current microcode.
@@ -11,7 +14,8 @@ INLINE Vector products_at(const std::int32_t* indices, const Real* values, const
   __builtin_prefetch(values + kEntriesAhead);
   __builtin_prefetch(indices + kEntriesAhead);
   std::uint64_t pairs[kWidth / 2];
-  UNROLL for (int i = 0; i < kWidth / 2; ++i) __builtin_memcpy(pairs + i, indices + 2 * i, 8);
+  UNROLL for (int i = 0; i < kWidth / 2; ++i)
+      __builtin_memcpy(pairs + i, indices + Index{2} * i, 8);
   return load(values) * [&]<std::size_t... kLane>(std::index_sequence<kLane...>) INLINE_LAMBDA {
     return Vector{x[static_cast<uint>(pairs[kLane / 2] >> kLane % 2 * 32)]...};
   }(std::make_index_sequence<kWidth>{});
@@ -58,13 +62,14 @@ INLINE Index largest(Mask lanes) {
 KERNEL(csr_rows, Index first, Index end, Index entries, const Index* starts,
        const std::int32_t* indices, const Real* values, const Real* x, Real* y) {
   // Short rows read on, to no effect, as far as the longest.
-  alignas(64) Real products[2 * kMostInGroup + kWidth];
+  alignas(64) Real products[2 * kMaxGroupEntries + kWidth];
   for (Index row = first; row < end; row += kWidth) {
     const Index* own = starts + row;
     __builtin_prefetch(own + 128);
     __builtin_prefetch(y + row + 128, 1);
-    if (row + kWidth > end || own[kWidth] > least(own[0] + kMostInGroup, entries - kWidth)) {
-      for (Index i = 0; i < least(kWidth, end - row); ++i) {
+    if (row + kWidth > end ||
+        own[kWidth] > min_index(own[0] + kMaxGroupEntries, entries - kWidth)) {
+      for (Index i = 0; i < min_index(kWidth, end - row); ++i) {
         y[row + i] = row_product(own[i], own[i + 1], indices, values, x);
       }
       continue;

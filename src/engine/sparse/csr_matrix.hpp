@@ -5,8 +5,9 @@
 #include <span>
 
 #include "voxphys/array.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Row i has the entries from `starts[i]` up to `starts[i + 1]`, whose columns are in `indices`.
 template <class Real>
@@ -36,4 +37,4 @@ struct CsrPattern {
   std::uint32_t length(std::uint32_t row) const { return starts[row + 1] - starts[row]; }
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

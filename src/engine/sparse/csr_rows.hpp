@@ -53,7 +53,7 @@ class RowSums {
   Array<std::int32_t> slots_;
   std::vector<std::int32_t> columns_;
   std::vector<double> sums_;
-  /// Of a type that the stores above cannot alias.
+  /// This has a type that the stores above cannot alias.
   std::int64_t count_ = 0;
 };
 

@@ -6,6 +6,7 @@
 //   columns   the same, or one for each step if the slice is banded
 //
 // A slice is banded if in every step each lane's column is one above that of the lane before it.
+#pragma once
 
 /// Where a slice starts. The next one tells where it ends.
 typedef struct {

@@ -1,5 +1,9 @@
 // How kernels walk the matrix of slice.h. A `Number` holds a value for each row of a slice on the
 // CPU, and for one row on a GPU, where a warp takes the slice.
+#pragma once
+
+#include "device/simd/lanes.h"
+#include "engine/sparse/slice.h"
 
 /// What SlicedMatrix::run() puts first. Lane i of all slices together has row `lane_rows[i]`, or
 /// row i if that is null. On the CPU, group g takes the slices from `group_slices[g]`.
@@ -27,23 +31,6 @@ INLINE uint lesser(uint a, uint b) {
   return a < b ? a : b;
 }
 
-INLINE Number load_number(const Real* values) {
-  Number number;
-  __builtin_memcpy(&number, values, sizeof(number));
-  return number;
-}
-
-INLINE void store_number(Real* values, Number number) {
-  __builtin_memcpy(values, &number, sizeof(number));
-}
-
-/// x at an index for each lane. Single loads beat the gather instruction on most processors.
-INLINE Number gather_number(const Real* x, const uint* indices) {
-  return [&]<std::size_t... kLane>(std::index_sequence<kLane...>) __attribute__((always_inline)) {
-    return Number{x[indices[kLane]]...};
-  }(std::make_index_sequence<kLanes>{});
-}
-
 INLINE Number load_rows(const Real* x, const uint* lane_rows, uint lane, uint lane_count) {
   if (lane + kLanes <= lane_count) {
     FETCH_AHEAD(x + lane, 128);
@@ -69,18 +56,6 @@ INLINE void store_rows(Real* x, const uint* lane_rows, uint lane, uint lane_coun
 #define EACH_NUMBER(lane) EACH_ITEM(lane, lane_count)
 #define EACH_LANE(lane) EACH_ITEM(lane, lane_count)
 
-INLINE Number load_number(GLOBAL const Real* values) {
-  return *values;
-}
-
-INLINE void store_number(GLOBAL Real* values, Number number) {
-  *values = number;
-}
-
-INLINE Number gather_number(GLOBAL const Real* x, GLOBAL const uint* indices) {
-  return x[*indices];
-}
-
 INLINE Number load_rows(GLOBAL const Real* x, GLOBAL const uint* lane_rows, uint lane,
                         uint lane_count) {
   return x[lane_rows ? lane_rows[lane] : lane];
@@ -92,14 +67,6 @@ INLINE void store_rows(GLOBAL Real* x, GLOBAL const uint* lane_rows, uint lane, 
 }
 
 #endif
-
-INLINE Number all_lanes(Real value) {
-#ifdef VOXPHYS_CPU
-  return value - Number{};
-#else
-  return value;
-#endif
-}
 
 /// One lane's way through its slice. Entry k has the value `values[first + k * SLICE_HEIGHT]`.
 typedef struct {

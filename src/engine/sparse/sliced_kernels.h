@@ -1,4 +1,11 @@
 // Products with a matrix in sliced ELLPACK, and what conjugate gradients do around them.
+#pragma once
+
+#include "engine/krylov/one_value.h"
+
+// These build on the choice above.
+#include "engine/krylov/cg_kernels.h"
+#include "engine/sparse/slice_access.h"
 
 KERNEL(slice_height, GLOBAL uint* height) {
   if (LEADER) *height = SLICE_HEIGHT;

@@ -66,10 +66,10 @@ struct SlicedMatrix::Layout {
     return {pattern.starts[row], row_length(row)};
   }
   std::uint32_t steps(std::size_t slice) const {
-    std::uint32_t most = 0;
+    std::uint32_t longest_row = 0;
     for (std::uint32_t i = 0; i < height; ++i)
-      most = std::max(most, entries(slice * height + i).second);
-    return most;
+      longest_row = std::max(longest_row, entries(slice * height + i).second);
+    return longest_row;
   }
 
   /// Calls `body(slice)` on all threads.

@@ -3,8 +3,9 @@
 
 #include "device/engine.hpp"
 #include "engine/sparse/csr_matrix.hpp"
+#include "voxphys/export.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// The kernels of SlicedMatrix, and of conjugate gradients for one value at a node.
 const Program& sparse_program();
@@ -73,4 +74,4 @@ class SlicedMatrix {
   std::shared_ptr<const Pieces> pieces_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -2,6 +2,11 @@
 // from, and y one that the kernel will read next. This loop is all that differs between the CPU,
 // where a lane is a cell, and a GPU, where a thread is. For one value at a node, the CPU has
 // row_loop.h in its place.
+#pragma once
+
+#include "device/simd/gather.h"
+#include "engine/tiles/row_loop.h"
+#include "engine/tiles/tile_access.h"
 
 #if defined(VOXPHYS_CPU) && !defined(PACKED_TILES)
 
@@ -78,7 +83,8 @@ __attribute__((noinline)) static void multiply_batches(const Work work, const El
     if (lanes < kLanes) {
       // Spare lanes repeat the first cell with no stiffness.
       for (uint lane = 0; lane < kLanes; ++lane) {
-        __builtin_memcpy(padded + kStride * lane, places + kStride * (lane < lanes ? lane : 0),
+        __builtin_memcpy(padded + kStride * lane,
+                         places + size_t{kStride} * (lane < lanes ? lane : 0),
                          kStride * sizeof(ushort));
         scales[lane] = lane >= lanes ? 0 : w->scales ? w->scales[cell + lane] : 1;
       }

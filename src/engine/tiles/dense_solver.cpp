@@ -13,14 +13,15 @@ namespace {
 using Eigen::MatrixXd;
 
 /// Modes whose eigenvalue against the diagonal lies far below this are taken for free motion.
-constexpr double kLeastStiffness = 1e-6;
+constexpr double kMinStiffness = 1e-6;
 /// The same in double precision, which can tell a stiff part in a very soft bed from a free one.
-constexpr double kLeastDoubleStiffness = 1e-11;
+constexpr double kMinDoubleStiffness = 1e-11;
 /// The same for one value at a node, where a weak film alone may hold a body.
-constexpr double kLeastConductance = 1e-12;
+constexpr double kMinConductance = 1e-12;
 
-/// In double precision, or rounding would give free motion a stiffness. `diagonal` gets what the
-/// cells' own diagonals add up to, which is positive even if a periodic cell's corners coincide.
+/// Assembles in double precision, or rounding would give free motion a stiffness. `diagonal` gets
+/// what the cells' own diagonals add up to, which is positive even if a periodic cell's corners
+/// coincide.
 MatrixXd assemble(const Level& level, const CellMatrix& cell, Eigen::VectorXd& diagonal) {
   const Eigen::Index width = cell.width;
   const Eigen::Map<const MatrixXd> entries(cell.entries.data(), 8 * width, 8 * width);
@@ -39,17 +40,17 @@ MatrixXd assemble(const Level& level, const CellMatrix& cell, Eigen::VectorXd& d
 
 /// With G = (A + s I)^-1 on a unit diagonal, G - s G G has the eigenvalues a / (a + s)^2: close to
 /// 1 / a for real modes, and 0 for free motion.
-MatrixXd filtered_inverse(const MatrixXd& entries, const Eigen::VectorXd& diagonal, double least) {
+MatrixXd filtered_inverse(const MatrixXd& entries, const Eigen::VectorXd& diagonal, double shift) {
   const Eigen::VectorXd scaling = diagonal.cwiseSqrt().cwiseInverse();
   MatrixXd shifted = scaling.asDiagonal() * entries * scaling.asDiagonal();
-  shifted.diagonal().array() += least;
+  shifted.diagonal().array() += shift;
   const Eigen::LLT<MatrixXd> factors(shifted);
   if (factors.info() != Eigen::Success) {
     throw ConvergenceError("the solver broke down: its coarsest matrix is not positive definite");
   }
   const MatrixXd inverse = factors.solve(MatrixXd::Identity(entries.rows(), entries.cols()));
   MatrixXd filtered = inverse;
-  filtered.selfadjointView<Eigen::Lower>().rankUpdate(inverse, -least);
+  filtered.selfadjointView<Eigen::Lower>().rankUpdate(inverse, -shift);
   return scaling.asDiagonal() * MatrixXd(filtered.selfadjointView<Eigen::Lower>()) *
          scaling.asDiagonal();
 }
@@ -75,17 +76,31 @@ DenseSolver::DenseSolver(Engine& engine, const Level& level, const CellMatrix& c
       matrix.diagonal() += added;
       diagonal += added;
     }
-    const double least_stiffness =
-        engine.precision() == Precision::kSingle ? kLeastStiffness : kLeastDoubleStiffness;
+    const double min_stiffness =
+        engine.precision() == Precision::kSingle ? kMinStiffness : kMinDoubleStiffness;
     padded(unknowns, unknowns) =
         filtered_inverse(matrix(unknowns, unknowns), diagonal(unknowns),
-                         cell.width == 1 ? kLeastConductance : least_stiffness);
+                         cell.width == 1 ? kMinConductance : min_stiffness);
   }
   inverse_ = engine.upload({padded.data(), size * size});
 }
 
 void DenseSolver::solve(const Vector& b, const Vector& x) const {
   engine_.run("multiply_dense", nodes_, 0, engine_.arguments(nodes_, inverse_, b, x));
+}
+
+void invert_semidefinite(std::span<double> entries, std::ptrdiff_t size) {
+  Eigen::Map<MatrixXd> matrix(entries.data(), size, size);
+  // With P A P' = L D L', the inverse is P' L'^-1 D^-1 L^-1 P.
+  const Eigen::LDLT<MatrixXd> factors(matrix);
+  MatrixXd inverse = factors.transpositionsP() * MatrixXd::Identity(size, size);
+  factors.matrixL().solveInPlace(inverse);
+  for (Eigen::Index i = 0; i < size; ++i) {
+    const double pivot = factors.vectorD()[i];
+    inverse.row(i) *= pivot > 0 ? 1 / pivot : 0;
+  }
+  factors.matrixU().solveInPlace(inverse);
+  matrix = factors.transpositionsP().transpose() * inverse;
 }
 
 double largest_eigenvalue(std::span<const double> entries, int size) {

@@ -1,3 +1,5 @@
+// Small dense matrices on the host. This is the one file that compiles Eigen's dense solvers for
+// the engine.
 #pragma once
 
 #include "engine/tiles/tile_operator.hpp"
@@ -20,6 +22,10 @@ class DenseSolver {
   std::uint32_t nodes_;
   Buffer inverse_;
 };
+
+/// Replaces a symmetric matrix by its inverse, leaving out each unknown whose pivot is not
+/// positive. A row of zeros therefore stays zero.
+void invert_semidefinite(std::span<double> entries, std::ptrdiff_t size);
 
 /// The largest eigenvalue of a symmetric matrix, given row after row.
 double largest_eigenvalue(std::span<const double> entries, int size);

@@ -1,8 +1,11 @@
 // The element of a diffusion problem: the trilinear one, integrated at its corners. Only the ends
 // of an edge are coupled, and never with a positive sign, whatever the sides of the cell.
+#pragma once
+
+#include "engine/krylov/one_value.h"
 
 typedef struct {
-  /// Of one edge along each axis.
+  /// The conductance of one edge along each axis.
   Real conductances[3];
 } Element;
 

@@ -4,25 +4,33 @@
 // Instead a brick's values and scales are spread over all its places, with zeros where there is no
 // node or cell. The product is then a seven-point stencil along one long row, since no cell starts
 // on the far faces. Its results are packed again, so all that follows runs on whole vectors too.
+#pragma once
+
+#include "device/simd/lane_packing.h"
+#include "engine/tiles/tile_access.h"
 
 #ifdef PACKED_TILES
 
-/// In values. Unaided, the sweep would wait for memory half of its time.
+/// How many values ahead the sweep prefetches. Unaided, it would wait for memory half of its time.
 constexpr size_t kAhead = 512;
 
 /// Place 0 of one of the kRowArrays.
 INLINE Real* row_array(const Work* w, uint which) {
-  const size_t start = (w->layout.room + w->layout.places + 16) / 16 * 16;
-  return w->in + start + size_t{which} * ROW_ARRAY_SIZE(w->layout) + ROW_MARGIN(w->layout);
+  // Places have 16 bits, so no offset within a tile overflows.
+  const uint start = (w->layout.room + w->layout.places + 16) / 16 * 16;
+  const uint size = ROW_ARRAY_SIZE(w->layout);
+  const uint margin = ROW_MARGIN(w->layout);
+  return w->in + start + size_t{which} * size + margin;
 }
 
-/// Of the kLanes places from `place` on.
+/// The marks of the kLanes places from `place` on.
 INLINE uint marks_at(const ushort* marks, uint kind, size_t place) {
   return marks[kMarkKinds * (place / 16) + kind] >> (kLanes == 16 ? 0 : place % 16) & kAllLanes;
 }
 
 INLINE const ushort* marks_of(const Work* w) {
-  return w->marks + size_t{w->tile} * MARK_WORDS(w->layout);
+  const uint words = MARK_WORDS(w->layout);
+  return w->marks + size_t{w->tile} * words;
 }
 
 /// What flows out of the nodes at `u`. An edge has the scales `k` of the four cells around it,
@@ -30,11 +38,11 @@ INLINE const ushort* marks_of(const Work* w) {
 INLINE Number edge_flows(const Element& element, const Real* u, const Real* k, size_t y, size_t z) {
   Number cell[8];
   UNROLL for (uint c = 0; c < 8; ++c) {
-    cell[c] = load_lanes(k - (~c & 1) - (~c >> 1 & 1) * y - (~c >> 2 & 1) * z);
+    cell[c] = load_number(k - (~c & 1) - (~c >> 1 & 1) * y - (~c >> 2 & 1) * z);
   }
-  const Number centre = load_lanes(u);
+  const Number centre = load_number(u);
   const auto along = [&](size_t stride, Number below, Number above) {
-    return below * (centre - load_lanes(u - stride)) + above * (centre - load_lanes(u + stride));
+    return below * (centre - load_number(u - stride)) + above * (centre - load_number(u + stride));
   };
   const Number rows[4] = {cell[0] + cell[1], cell[2] + cell[3], cell[4] + cell[5],
                           cell[6] + cell[7]};
@@ -57,12 +65,12 @@ struct Spreader {
   __attribute__((always_inline)) void spread(size_t place) {
     __builtin_prefetch(nodes + kAhead);
     if (scales) __builtin_prefetch(scales + kAhead);
-    store_lanes(u + place, take_lanes(nodes, marks_at(marks, kNodeMarks, place)) +
-                               take_lanes(slots, marks_at(marks, kSlotMarks, place)));
+    store_number(u + place, expand_load(nodes, marks_at(marks, kNodeMarks, place)) +
+                                expand_load(slots, marks_at(marks, kSlotMarks, place)));
     static constexpr float kOnes[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     const float* ones = kOnes;
     const uint cells = marks_at(marks, kCellMarks, place);
-    store_lanes(k + place, scales ? take_lanes(scales, cells) : take_lanes(ones, cells));
+    store_number(k + place, scales ? expand_load(scales, cells) : expand_load(ones, cells));
   }
 };
 
@@ -72,9 +80,11 @@ __attribute__((noinline)) static void multiply_brick(const Work work, const Elem
   const Work* w = &work;
   const size_t stride_y = w->layout.stride_y;
   const size_t stride_z = w->layout.stride_z;
+  // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): these count places
   const size_t margin = ROW_MARGIN(w->layout);
   const size_t first = w->cells[w->begin.cell] / 16 * 16;
   const size_t end = (w->cells[w->end.cell - 1] + corner_offset(w->layout, 7) + 16) / 16 * 16;
+  // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
   Spreader ahead{marks_of(w),
                  x + w->begin.node,
                  row_array(w, kSlotInputs),
@@ -104,11 +114,11 @@ __attribute__((noinline)) static void multiply_brick(const Work work, const Elem
     Number flows = edge_flows(element, ahead.u + place, ahead.k + place, stride_y, stride_z);
     if (shifts) {
       __builtin_prefetch(shifts + kAhead);
-      flows += (take_lanes(shifts, nodes) + take_lanes(slot_shifts, slots)) *
-               load_lanes(ahead.u + place);
+      flows += (expand_load(shifts, nodes) + expand_load(slot_shifts, slots)) *
+               load_number(ahead.u + place);
     }
-    give_lanes(next_node, nodes, flows);
-    give_lanes(next_slot, slots, flows);
+    compress_store(next_node, nodes, flows);
+    compress_store(next_slot, slots, flows);
   }
 }
 

@@ -1,4 +1,7 @@
 // What a matrix of one value at a node needs for the shift on its diagonal.
+#pragma once
+
+#include "engine/tiles/tile_access.h"
 
 /// The shift of each slot.
 KERNEL(list_shifts, LEVEL_PARAMETERS, GLOBAL const Real* values, GLOBAL Real* listed) {

@@ -15,9 +15,9 @@ using Sparse = Eigen::SparseMatrix<double>;
 using Factors = Eigen::SimplicialLLT<Sparse>;
 
 /// The factors of a solid cube of so many nodes take some seconds and about 100 MB.
-constexpr std::uint32_t kMostNodes = 5000;
+constexpr std::uint32_t kMaxNodes = 5000;
 /// A mode whose eigenvalue against the diagonal lies below this cannot be told from free motion.
-constexpr double kLeastPivot = 1e-14;
+constexpr double kMinPivot = 1e-14;
 
 /// The inverse root of the diagonal, and zero for the unknowns that are fixed.
 VectorXd scaling_of(TileOperator& matrix) {
@@ -28,7 +28,7 @@ VectorXd scaling_of(TileOperator& matrix) {
   return Eigen::Map<const VectorXd>(values.data(), std::ssize(values)).cwiseSqrt();
 }
 
-/// The lower triangle of the scaled matrix, shifted by the least stiffness.
+/// The lower triangle of the scaled matrix, shifted by the minimum stiffness.
 Sparse assemble(const TileOperator& matrix, const VectorXd& scaling) {
   const int width = static_cast<int>(matrix.width());
   std::vector<Eigen::Triplet<double>> entries;
@@ -42,7 +42,7 @@ Sparse assemble(const TileOperator& matrix, const VectorXd& scaling) {
       }
     }
   });
-  for (int i = 0; i < scaling.size(); ++i) entries.emplace_back(i, i, kLeastPivot);
+  for (int i = 0; i < scaling.size(); ++i) entries.emplace_back(i, i, kMinPivot);
   Sparse lower(scaling.size(), scaling.size());
   lower.setFromTriplets(entries.begin(), entries.end());
   return lower;
@@ -54,14 +54,14 @@ bool has_free_motion(const Factors& factors, const VectorXd& scaling) {
   VectorXd mode(scaling.size());
   for (int i = 0; i < mode.size(); ++i) mode[i] = scaling[i] > 0 ? std::sin(1.0 * i * i) : 0;
   for (int step = 0; step < 3; ++step) mode = factors.solve(VectorXd(mode / mode.norm()));
-  return 1 / mode.norm() < 2 * kLeastPivot;
+  return 1 / mode.norm() < 2 * kMinPivot;
 }
 
 }  // namespace
 
 Preconditioner sparse_factors(TileOperator& matrix) {
   const Engine& engine = matrix.engine();
-  if (matrix.ranks().size() > 1 || matrix.nodes() > kMostNodes || matrix.shift().exists ||
+  if (matrix.ranks().size() > 1 || matrix.nodes() > kMaxNodes || matrix.shift().exists ||
       engine.precision() == Precision::kSingle) {
     return {};
   }

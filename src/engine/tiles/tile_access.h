@@ -1,5 +1,12 @@
 // How a group moves one tile's values between vectors and fast memory.
-// The physics has defined the struct `Element` and multiply_cell() before this file.
+//
+// A program chooses its element before it includes this file or one that builds on it. The element
+// is the struct `Element` and multiply_cell(), with one_value.h or three_values.h. edge_element.h
+// is an example.
+#pragma once
+
+#include "engine/grid/tile.h"
+#include "engine/tiles/tile_values.h"
 
 // With one value for each node the matrix has a shift, which adds to its diagonal. A border node's
 // shift stands at its owner's slot. row_loop.h describes the marks.

@@ -1,5 +1,8 @@
 // Products with the matrix A of one level, each fused with what uses it. A kernel named *_tiles
 // finishes the interior nodes and leaves partial values for the *_border kernel that follows.
+#pragma once
+
+#include "engine/tiles/cell_loop.h"
 
 /// What every border kernel starts with.
 #define BORDER_PARAMETERS                                                           \

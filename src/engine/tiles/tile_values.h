@@ -1,4 +1,10 @@
-// What the tile kernels need of a node's value beyond one_value.h or three_values.h.
+// What the tile kernels need of a node's value beyond one_value.h or three_values.h, one of which
+// a program includes first.
+#pragma once
+
+#ifndef VALUE_WIDTH
+#error "Include engine/krylov/one_value.h or engine/krylov/three_values.h first."
+#endif
 
 #if VALUE_WIDTH == 3
 
@@ -32,7 +38,7 @@ INLINE void add_local(LOCAL Real* values, size_t place, Value value) {
 #endif
 }
 
-/// Of three components it keeps the first.
+/// It keeps the first of the three components.
 INLINE Value value_of(Real x, Real y, Real z) {
   return x;
 }

@@ -1,4 +1,7 @@
 // Trilinear interpolation from the next coarser level, and its transpose, patch by patch.
+#pragma once
+
+#include "engine/tiles/cell_loop.h"
 
 INLINE GLOBAL const ushort* patch_record(const Work* w, GLOBAL const ushort* patches, uint patch) {
   return patches + (size_t)patch * w->layout.patch_size;

@@ -1,6 +1,10 @@
 // The collision of D3Q19, on the raw moments of the populations less their weights.
 //
 // Plane a is that of axis a and the next one, b. Its four diagonals are 7 + 4a to 10 + 4a.
+#pragma once
+
+#include "device/simd/comparisons.h"
+#include "flow/lattice/ports.h"
 
 struct Physics {
   /// The rate at which stress relaxes, up to squares of `constant_up_to`. Above it a table rules.
@@ -27,7 +31,7 @@ struct Moments {
 INLINE void to_moments(const Number* f, struct Moments* m) {
   m->mass = f[0];
   EACH_AXIS {
-    const Number* diagonal = f + 7 + 4 * a;
+    const Number* diagonal = &f[7 + 4 * a];
     const Number with = diagonal[0] + diagonal[1];
     const Number against = diagonal[2] + diagonal[3];
     const Number with_odd = diagonal[0] - diagonal[1];
@@ -48,7 +52,7 @@ INLINE void to_moments(const Number* f, struct Moments* m) {
 INLINE void from_moments(const struct Moments* m, Number* f) {
   f[0] = m->mass;
   EACH_AXIS {
-    Number* diagonal = f + 7 + 4 * a;
+    Number* diagonal = &f[7 + 4 * a];
     const Number with = 0.25F * (m->aabb[a] + m->ab[a]);
     const Number against = 0.25F * (m->aabb[a] - m->ab[a]);
     const Number with_odd = m->abb[a] + m->aab[a];
@@ -78,9 +82,9 @@ INLINE Real law_at(GLOBAL const Real* law, Real squares) {
 
 INLINE Number relaxation_rate(const struct Physics* physics, GLOBAL const Real* law,
                               const Number* normal, const Number* shear) {
-  Number squares = spread(0);
+  Number squares = all_lanes(0);
   UNROLL for (int a = 0; a < 3; ++a) squares += normal[a] * normal[a] + 2 * shear[a] * shear[a];
-  if (!any_above(squares, physics->constant_up_to)) return spread(physics->rate);
+  if (!any_above(squares, physics->constant_up_to)) return all_lanes(physics->rate);
   for (int lane = 0; lane < kLanes; ++lane) LANE(squares, lane) = law_at(law, LANE(squares, lane));
   return squares;
 }
@@ -91,7 +95,7 @@ INLINE void relax_pairs(const struct Physics* physics, Number rate, const Number
   const Number rest = 2 - rate;
   const Number odd_rate =
       physics->magic > 0 ? rest / (2 * physics->magic * rate + 0.5F * rest) : rate;
-  const Number inert = spread(physics->inertia / 3);
+  const Number inert = all_lanes(physics->inertia / 3);
   EACH_AXIS {
     const Number even =
         m->mass * (1.0F / 9) + inert * (u[a] * u[a] + u[b] * u[b] - 0.5F * u[c] * u[c]);

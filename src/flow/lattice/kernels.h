@@ -1,4 +1,8 @@
 // A time step, what happens at the borders between steps, and reading the fluid.
+#pragma once
+
+#include "flow/lattice/collision.h"
+#include "flow/lattice/ports_cpu.h"
 
 // Walls are interpolated as by Bouzidi, Firdaouss and Lallemand (2001). For a wall at the fraction
 // q of a link, the cut is 1 - 2q if that is positive, and the population that returns is mixed with
@@ -83,7 +87,7 @@ KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningC
   const struct Store store = STORE;
   EACH_ITEM(i, count) {
     const struct OpeningCell own = cells[i];
-    GLOBAL const Real* opening = openings + own.opening * kOpeningValues;
+    GLOBAL const Real* opening = openings + (size_t)own.opening * kOpeningValues;
     GLOBAL Real* places[kPorts + 1];
     Real f[kPorts + 1];
     uint wall = blocks[own.cell / kBlockCells].walls;
@@ -116,8 +120,8 @@ KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningC
       *places[port] = f[port] - taken[port];
       outflow += taken[port];
     }
-    tallies[2 * i] += outflow;
-    tallies[2 * i + 1] += mass;
+    tallies[2 * (size_t)i] += outflow;
+    tallies[2 * (size_t)i + 1] += mass;
   }
 }
 
@@ -139,7 +143,7 @@ KERNEL(survey_cells, uint batches, STORE_PARAMETERS, struct Physics physics, uin
   const struct Store store = STORE;
   struct Batch batch;
   Number sums[kSurveyValues];
-  UNROLL for (int v = 0; v < kSurveyValues; ++v) sums[v] = spread(0);
+  UNROLL for (int v = 0; v < kSurveyValues; ++v) sums[v] = all_lanes(0);
   EACH_ITEM(index, batches) {
     load_batch(&store, index, &batch);
     for (int n = 0; n < kBatchNumbers; ++n) {
@@ -147,10 +151,10 @@ KERNEL(survey_cells, uint batches, STORE_PARAMETERS, struct Physics physics, uin
       if (cuts) MIX_ON_ARRIVAL(batch.f[n], batch.cut[n], Number, positive_part);
       struct Moments m;
       to_moments(batch.f[n], &m);
-      Number counted = spread(1);
+      Number counted = all_lanes(1);
       const uint first = (index * kBatchNumbers + n) * kLanes;
       for (int lane = kLanes; lane > 0 && first + lane > cells; --lane) LANE(counted, lane - 1) = 0;
-      Number square = spread(0);
+      Number square = all_lanes(0);
       UNROLL for (int a = 0; a < 3; ++a) {
         const Number u = counted * (m.a[a] + 0.5F * physics.force[a]);
         sums[kMomentum + a] += u;
@@ -205,7 +209,7 @@ KERNEL(clear_cells, uint batches, STORE_PARAMETERS) {
   const struct Store store = STORE;
   struct Batch batch;
   for (int n = 0; n < kBatchNumbers; ++n) {
-    UNROLL for (int d = 0; d <= kPorts; ++d) batch.f[n][d] = spread(0);
+    UNROLL for (int d = 0; d <= kPorts; ++d) batch.f[n][d] = all_lanes(0);
   }
   EACH_ITEM(index, batches) store_batch(&store, index, &batch);
 }

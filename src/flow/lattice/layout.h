@@ -14,6 +14,7 @@
 // place. Opposite ports then trade arrays, which is all of streaming. A closed port has a place in
 // `walls`, so its population bounces back. Openings, periodic faces and other ranks change those
 // places between steps.
+#pragma once
 
 // NOLINTBEGIN(modernize-*): this is OpenCL C too
 enum {

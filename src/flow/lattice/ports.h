@@ -3,10 +3,11 @@
 //
 // A batch is what one thread takes at a time: one cell on a GPU, and some blocks on the CPU, where
 // one instruction spreads packed values over the lanes whose ports are open.
+#pragma once
 
-#ifdef VOXPHYS_CPU
-#define count_bits(bits) static_cast<uint>(__builtin_popcount(bits))
-#endif
+#include "device/simd/lanes.h"
+#include "flow/lattice/layout.h"
+
 #define OPPOSITE(d) ((((d) - 1) ^ 1) + 1)
 
 /// The parameters of every kernel that reaches populations, and their bundle.
@@ -65,24 +66,11 @@ INLINE void store_cell(const struct Store* store, uint cell, const Real* f, bool
 #ifndef VOXPHYS_CPU
 
 enum { kLanes = 1, kBatchNumbers = 1 };
-#define LANE(number, lane) (number)
 
 struct Batch {
   Number f[1][kPorts + 1];
   Number cut[1][kPorts + 1];
 };
-
-INLINE Number spread(Real value) {
-  return value;
-}
-
-INLINE Number positive_part(Number value) {
-  return value > 0 ? value : 0;
-}
-
-INLINE bool any_above(Number value, Real limit) {
-  return value > limit;
-}
 
 INLINE void load_batch(const struct Store* store, uint cell, struct Batch* batch) {
   load_cell(store, cell, batch->f[0], batch->cut[0]);

@@ -1,12 +1,14 @@
 // Quadrature: the matrices of each element. A `Number` holds a value for each of several elements
 // on the CPU, and for one on a GPU. An element's matrix is stored as its lower triangle, by rows.
+#pragma once
+
+#include "device/simd/lanes.h"
+#include "heat/mesh/mesh_records.h"
 
 #ifdef VOXPHYS_CPU
 #define WIDTH ((uint)kLanes)
-#define LANE(number, lane) (number)[lane]
 #else
 #define WIDTH 1U
-#define LANE(number, lane) (number)
 #endif
 
 #define MOST_NODES 20
@@ -31,7 +33,7 @@ INLINE Between find_rows(GLOBAL const Real* tables, CurveRows curve, uint stride
     if (tables[curve.first + (low + left / 2) * stride] <= temperature) low += left / 2;
   }
   Between rows;
-  rows.low = tables + curve.first + low * stride;
+  rows.low = tables + curve.first + (size_t)low * stride;
   const bool inside = low + 1 < curve.rows && temperature > rows.low[0];
   rows.high = inside ? rows.low + stride : rows.low;
   rows.share = inside ? (temperature - rows.low[0]) / (rows.high[0] - rows.low[0]) : 0;
@@ -150,7 +152,7 @@ KERNEL(conduction_matrices, BLOCK_PARAMETERS, GLOBAL const Real* temperatures, G
           temperatures ? nodal(&batch, block, connectivity, a, temperatures, 1) : all_lanes(0);
     }
     for (uint p = 0; p < block.points; ++p) {
-      GLOBAL const Real* point = rule + p * (1 + 4 * block.nodes);
+      GLOBAL const Real* point = rule + (size_t)p * (1 + 4 * block.nodes);
       if (p == 0 || temperatures) {
         const Number temperature = interpolate(at_nodes, block.nodes, point);
         for (uint lane = 0; lane < WIDTH; ++lane) {
@@ -162,7 +164,7 @@ KERNEL(conduction_matrices, BLOCK_PARAMETERS, GLOBAL const Real* temperatures, G
       Number back[3][3];
       const Number volume = measure_point(&batch, block, point, back);
       for (uint a = 0, i = 0; a < block.nodes; ++a) {
-        GLOBAL const Real* slope = point + 2 + 4 * a;
+        GLOBAL const Real* slope = point + 2 + 4 * (size_t)a;
         Number* g = gradients[a];
         UNROLL for (uint c = 0; c < 3; ++c) g[c] =
             slope[0] * back[0][c] + slope[1] * back[1][c] + slope[2] * back[2][c];
@@ -204,7 +206,7 @@ KERNEL(capacity_matrices, BLOCK_PARAMETERS, uint lumped, GLOBAL const Real* befo
     }
     Number capacity = batch_capacity(&batch, sections, tables, all_lanes(0), all_lanes(0));
     for (uint p = 0; p < block.points; ++p) {
-      GLOBAL const Real* point = rule + p * (1 + 4 * block.nodes);
+      GLOBAL const Real* point = rule + (size_t)p * (1 + 4 * block.nodes);
       Number back[3][3];
       const Number volume = measure_point(&batch, block, point, back);
       if (lumped) {

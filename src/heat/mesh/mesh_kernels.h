@@ -1,4 +1,9 @@
 // Assembly and boundary conditions, with one work item for each row: no two write the same value.
+#pragma once
+
+#include "engine/krylov/one_value.h"
+#include "engine/sparse/slice_access.h"
+#include "heat/mesh/element_kernels.h"
 
 /// Adds the matrices of one block. Its node-to-element table lists, from `starts[row]`, the `uses`
 /// of the row's node as 32 * element + local node. For each use, `places` says where in the row
@@ -15,7 +20,7 @@ KERNEL(add_element_rows, SLICED_PARAMETERS, uint nodes, GLOBAL const uint* start
       GLOBAL const Real* matrix = matrices + uses[use] / 32 * size;
       for (uint b = 0; b < nodes; ++b) {
         const uint high = a > b ? a : b;
-        own[places[use * nodes + b] * SLICE_HEIGHT] +=
+        own[(size_t)places[use * nodes + b] * SLICE_HEIGHT] +=
             matrix[high * (high + 1) / 2 + (a + b - high)];
       }
     }
@@ -95,7 +100,8 @@ KERNEL(system_rows, SLICED_PARAMETERS, EXCHANGE_PARAMETERS, Real theta, Real rat
        GLOBAL Real* system) {
   EACH_NUMBER(lane) {
     const Walk walk = walk_lane(slices, columns, lane);
-    for (size_t at = walk.first; at < walk.first + walk.steps * SLICE_HEIGHT; at += SLICE_HEIGHT) {
+    for (size_t at = walk.first; at < walk.first + (size_t)walk.steps * SLICE_HEIGHT;
+         at += SLICE_HEIGHT) {
       Number value = theta * load_number(conduction + at);
       if (capacity) value += rate * load_number(capacity + at);
       store_number(system + at, value);
@@ -105,13 +111,13 @@ KERNEL(system_rows, SLICED_PARAMETERS, EXCHANGE_PARAMETERS, Real theta, Real rat
     const uint row = lane_rows ? lane_rows[lane] : lane;
     const Walk walk = walk_lane(slices, columns, lane);
     GLOBAL Real* own = system + walk.first;
-    if (lumps) own[place_in_row(&walk, row) * SLICE_HEIGHT] += rate * lumps[row];
+    if (lumps) own[(size_t)place_in_row(&walk, row) * SLICE_HEIGHT] += rate * lumps[row];
     if (!row_starts) continue;
     for (uint i = row_starts[row]; i < row_starts[row + 1]; ++i) {
       const uint point = row_points[i];
       const Real slope = theta * row_shares[i] * EXCHANGE_AT(point).slope;
       for (uint k = point_starts[point]; k < point_starts[point + 1] && slope != 0; ++k) {
-        own[place_in_row(&walk, point_nodes[k]) * SLICE_HEIGHT] += slope * point_shapes[k];
+        own[(size_t)place_in_row(&walk, point_nodes[k]) * SLICE_HEIGHT] += slope * point_shapes[k];
       }
     }
   }
@@ -155,8 +161,8 @@ KERNEL(extremes, uint count, GLOBAL const Real* x, GLOBAL const Real* weights, G
   below = group_max(SHARED, below);
   above = group_max(SHARED, above);
   if (LEADER) {
-    out[2 * GROUP] = below;
-    out[2 * GROUP + 1] = above;
+    out[2 * (size_t)GROUP] = below;
+    out[2 * (size_t)GROUP + 1] = above;
   }
 }
 

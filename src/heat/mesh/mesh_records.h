@@ -1,4 +1,5 @@
 // What the host and the mesh's kernels both read. These kernels are in double precision.
+#pragma once
 
 /// Rows in the pool of tables, each a temperature and then its values. A conductivity has six, a
 /// film factor one, and a capacity its value and its integral from the first row.

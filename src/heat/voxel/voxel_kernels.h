@@ -1,5 +1,12 @@
-// What heat on a voxel grid needs beside linalg's kernels. Temperatures are rises above a
+// What heat on a voxel grid needs beside the engine's kernels. Temperatures are rises above a
 // reference.
+#pragma once
+
+#include "engine/tiles/edge_element.h"
+
+// These build on the choice above.
+#include "engine/tiles/multigrid_kernels.h"
+#include "engine/tiles/shift_kernels.h"
 
 /// Where heat has hardly arrived, rises would shrink to subnormal numbers, which are slow.
 INLINE Real without_dust(Real rise) {

@@ -1,4 +1,5 @@
 // The records that the point charges' host code and its kernels both read.
+#pragma once
 
 enum {
   /// A charge spreads over so many nodes along each axis, of which kNodesBelow lie below its cell.

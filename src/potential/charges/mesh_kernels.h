@@ -1,4 +1,8 @@
 // Between point charges and a mesh, by the B-spline of order kSplineOrder.
+#pragma once
+
+#include "device/simd/vector_moves.h"
+#include "potential/charges/charge_records.h"
 
 /// of[k][node] is the factor of t^k in a node's weight, for a charge at t within its cell.
 struct SplineTable {
@@ -124,9 +128,9 @@ KERNEL(filter_values, const double* taps, Index tap_count, Index stride, const d
   for (Index i = first; i < end; ++i) filtered[i] = 0;
   for (Index k = 1 - tap_count; k < tap_count; ++k) {
     const double tap = taps[k < 0 ? -k : k];
-    const Index stop = least(end, size - k * stride);
+    const Index stop = min_index(end, size - k * stride);
 #pragma omp simd
-    for (Index i = most(first, -k * stride); i < stop; ++i) {
+    for (Index i = max_index(first, -k * stride); i < stop; ++i) {
       filtered[i] += tap * values[i + k * stride];
     }
   }

@@ -1,6 +1,10 @@
 // Sums over pairs of charges. A cluster of kLine targets lies in the lanes and takes one source at
 // a time, so that no two threads write one value. A target that shares its place with more than
 // itself gets a potential that is not a number.
+#pragma once
+
+#include "device/simd/vector_moves.h"
+#include "potential/charges/charge_records.h"
 
 /// The square of the distance below which two charges count as one place.
 constexpr double kTouching = 1e-60;
@@ -71,7 +75,7 @@ KERNEL(add_all_pairs, const ChargeArrays* targets, Index first, Index end,
   for (; first < end; first += kLine) {
     double touching[kLine] = {};
     add_sources<0>(
-        nullptr, *targets, first, least(end, first + kLine), *sources, count,
+        nullptr, *targets, first, min_index(end, first + kLine), *sources, count,
         [](Index k) INLINE_LAMBDA { return k; }, touching);
   }
 }
@@ -105,7 +109,7 @@ struct Cluster {
 INLINE Cluster cluster_from(const ChargeArrays& targets, Index first, Index end, double span) {
   Cluster cluster{first, first + 1, {}, {}};
   UNROLL for (int a = 0; a < 3; ++a) cluster.low[a] = cluster.high[a] = targets.position[a][first];
-  for (; cluster.end < least(end, first + kLine); ++cluster.end) {
+  for (; cluster.end < min_index(end, first + kLine); ++cluster.end) {
     bool far = false;
     UNROLL for (const double* along : targets.position) {
       far |= __builtin_fabs(along[cluster.end] - along[first]) > span;
@@ -139,7 +143,7 @@ INLINE Index list_near(const Cluster& cluster, double reach, const ChargeArrays&
     square += gap_squared(cluster.low[a], cluster.high[a], at, at);
   }
 #ifdef __AVX512F__
-  const __mmask8 near = _mm512_mask_cmp_pd_mask((1U << least(end - j, kWidth)) - 1, square,
+  const __mmask8 near = _mm512_mask_cmp_pd_mask((1U << min_index(end - j, kWidth)) - 1, square,
                                                 _mm512_set1_pd(reach), _CMP_LT_OQ);
   using Indices [[gnu::vector_size(32)]] = uint;
   const Indices all = Indices{0, 1, 2, 3, 4, 5, 6, 7} + static_cast<uint>(j);
@@ -167,7 +171,7 @@ KERNEL(add_near_pairs, const Screen* screen, const MeshFrame* frame, const Charg
   const double per_bin[3] = {1 / frame->spacing, 1 / side, 1 / side};
   const auto bin = [&](int a, double at) INLINE_LAMBDA {
     const auto index = static_cast<Index>((at - frame->origin[a]) * per_bin[a]);
-    return least(most(index, 0), frame->bins[a] - 1);
+    return min_index(max_index(index, 0), frame->bins[a] - 1);
   };
   while (first < end) {
     const Cluster cluster = cluster_from(*targets, first, end, 1.5 * cutoff);
@@ -216,10 +220,10 @@ KERNEL(add_near_to_plane, const Screen* screen, const MeshFrame* frame, const Ch
       if (height >= reach) continue;
       const double radius = square_root(reach - height);
       const auto low = [&](int a) {
-        return most(static_cast<Index>((at[a] - radius) / step) + 1, 1);
+        return max_index(static_cast<Index>((at[a] - radius) / step) + 1, 1);
       };
       const auto high = [&](int a) {
-        return least(static_cast<Index>((at[a] + radius) / step) + 1, frame->shape[a]);
+        return min_index(static_cast<Index>((at[a] + radius) / step) + 1, frame->shape[a]);
       };
       for (Index x = low(0), end_x = high(0); x < end_x; x += kWidth) {
         const Vector along = lanes + (x * step - at[0]);

@@ -1,6 +1,9 @@
 // The steps of the free-space convolution between its Fourier transforms, on the points of
 // engine/kernels/lane_fft.hpp. To twist is to multiply a real row j by the complex twist[j]; to
 // untwist is to multiply by its conjugate and keep the real part.
+#pragma once
+
+#include "device/simd/vector_moves.h"
 
 constexpr int kPoint = 2 * kLine;
 /// Half a Vector, and as many doubles.

@@ -1,4 +1,5 @@
 // The records that the multigrid's host code and its kernels both read.
+#pragma once
 
 /// The points of one level, its boundary included. x runs fastest, in rows of `row` Reals.
 typedef struct {

@@ -1,5 +1,8 @@
 // Full approximation storage for A u = f, where A is minus the Laplacian on 7 or 27 points.
 // Unless a kernel says otherwise, a group works on one row along x.
+#pragma once
+
+#include "potential/density/lattice.h"
 
 #ifdef VOXPHYS_CPU
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `i` is declared here
@@ -172,8 +175,8 @@ KERNEL(find_correction, Lattice fine, Lattice coarse, Nesting nest, GLOBAL const
   const Real move = group_max(SHARED, most[0]);
   const Real value = group_max(SHARED, most[1]);
   if (LEADER) {
-    largest[2 * GROUP] = move;
-    largest[2 * GROUP + 1] = value;
+    largest[2 * (size_t)GROUP] = move;
+    largest[2 * (size_t)GROUP + 1] = value;
   }
 }
 
@@ -191,6 +194,7 @@ KERNEL(add_correction, Lattice fine, Lattice coarse, Nesting nest, GLOBAL const 
   EACH_ALONG(i, 0, last + 1) SHARED[i] = ((c[i] + c[i + dy]) + (c[i + dz] + c[i + dy + dz])) / 4;
   BARRIER;
   u += row_start(fine, y, z);
+  // NOLINTNEXTLINE(bugprone-branch-clone): the check does not look into OpenMP loops
   if (nest.shift[0] == 0) {
     EACH_ALONG(i, 0, last) u[i] += SHARED[i];
   } else {

@@ -1,4 +1,10 @@
-// Kernels on whole vectors that multigrid needs.
+// All kernels that Multigrid launches. Those that work on whole vectors stand in this file.
+// A program chooses its element first, as tile_access.h describes.
+#pragma once
+
+#include "engine/krylov/cg_kernels.h"
+#include "engine/tiles/tile_kernels.h"
+#include "engine/tiles/transfer_kernels.h"
 
 KERNEL(pick, uint count, GLOBAL const uint* indices, uint first, GLOBAL const Real* x,
        GLOBAL Real* y) {
