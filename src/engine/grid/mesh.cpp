@@ -64,8 +64,8 @@ std::vector<DraftTile> cut_tiles(std::span<MeshCell> cells, std::uint32_t places
       for (std::uint32_t& node : cells[end].nodes) node = table.place_of(node);
       if (++end == count) break;
       // The fuller the tile, the smaller the block of the curve at whose end it is cut.
-      const int block =
-          std::bit_width(std::uint64_t{cells[end].traits.key} ^ cells[end - 1].traits.key);
+      const int block = static_cast<int>(
+          std::bit_width(std::uint64_t{cells[end].traits.key} ^ cells[end - 1].traits.key));
       const std::size_t left = places - table.nodes.size();
       if ((block > 9 && left < places / 3) || (block > 6 && left < places / 6)) break;
       if (block > 3 && left < 32) break;
@@ -83,7 +83,7 @@ std::vector<DraftTile> draft_tiles(Array<MeshCell>& cells, std::uint32_t places)
   // Stretches that threads can take side by side. They end between parent cells.
   std::vector<std::size_t> cuts{0};
   while (cuts.back() < cells.size()) {
-    std::size_t cut = std::min(cells.size(), cuts.back() + 8 * places);
+    std::size_t cut = std::min(cells.size(), cuts.back() + std::size_t{8} * places);
     while (cut < cells.size() && cells[cut].traits.key >> 6 == cells[cut - 1].traits.key >> 6)
       ++cut;
     cuts.push_back(cut);

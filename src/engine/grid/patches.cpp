@@ -59,7 +59,7 @@ Seat periodic_seat(const Index3& period, std::uint64_t key) {
     stretched |= 1 << axis;
     if (period[axis] > 1) weight *= 2;
   }
-  return seat_of(key & 7, stretched, weight);
+  return seat_of(static_cast<int>(key & 7), stretched, weight);
 }
 
 struct Patch {
@@ -122,7 +122,7 @@ class Patcher {
     for (std::size_t i = 0; i < traits_.size(); ++i) {
       if (traits_[i].weak != weak) continue;
       const auto places = level.corners(first + i);
-      const int octant = traits_[i].key & 7;
+      const int octant = static_cast<int>(traits_[i].key & 7);
       if (level.period[0] != 0) own_seat = periodic_seat(level.period, traits_[i].key);
       const Seat& seat = level.period[0] != 0 ? own_seat : kSeats[octant];
       std::uint16_t& number = by_centre_[places[7 - octant]];

@@ -66,7 +66,8 @@ class BrickMap {
       for (std::int64_t k = 0; k < brick[2]; ++k) {
         for (std::int64_t j = 0; j < brick[1]; ++j) {
           for (std::int64_t i = 0; i < counts_[0]; ++i) {
-            const auto bits = mask.bits(grid.box.low[0] + i * brick[0], brick[0], y + j, z + k);
+            const auto bits =
+                mask.bits(grid.box.low[0] + i * brick[0], static_cast<int>(brick[0]), y + j, z + k);
             if (bits != 0) entries_[row * counts_[0] + i] += std::popcount(bits);
           }
         }
@@ -93,7 +94,9 @@ void visit_rows(const Mask& mask, const VoxelGrid& grid, std::uint32_t tile, con
     std::uint64_t before = 0;
     for (std::int64_t y = 0; y <= height; ++y) {
       const std::uint64_t cells =
-          y < height && z < depth ? mask.bits(origin[0], width, origin[1] + y, origin[2] + z) : 0;
+          y < height && z < depth
+              ? mask.bits(origin[0], static_cast<int>(width), origin[1] + y, origin[2] + z)
+              : 0;
       const std::uint64_t layer = cells | std::exchange(before, cells);
       const std::uint64_t around = layer | std::exchange(below[y], layer);
       if (around == 0) continue;
@@ -185,7 +188,7 @@ void match_slots(const VoxelGrid& grid, const BrickMap& map, std::uint32_t tile,
   for (int i = 0; i < 27; ++i) {
     Index3 step{i % 3 - 1, i / 3 % 3 - 1, i / 9 - 1};
     for (int axis = 0; axis < 3; ++axis) {
-      around[i].shift -= step[axis] * brick[axis] * strides[axis];
+      around[i].shift -= static_cast<int>(step[axis] * brick[axis] * strides[axis]);
       step[axis] += (grid.origins[tile][axis] - grid.box.low[axis]) / brick[axis];
     }
     around[i].tile = map.at(step);

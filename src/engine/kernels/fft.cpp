@@ -8,7 +8,8 @@
 
 #include "engine/kernels/fft_strips.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Transforms along the middle axis of an array [outer][length][inner].
 template <class Real>
@@ -256,7 +257,7 @@ class EachLine final : public FftAxis<Real> {
       }
     };
     // Threads share out the lines if there are enough, and else each line's strips.
-    if (lines < 4 * thread_count() && length >= 16384) return run(0, lines);
+    if (lines < Index{4} * thread_count() && length >= 16384) return run(0, lines);
     extents_.in_runs(lines, monitor_, run);
   }
 
@@ -352,4 +353,4 @@ void Fft<Real>::transform(FftDirection direction, const Complex* in, Complex* ou
 template class Fft<float>;
 template class Fft<double>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -80,7 +80,8 @@ Index bluestein_length(Index length) {
 }
 
 UnitRoots::UnitRoots(Index n)
-    : shift_(n <= 64 ? 0 : std::bit_width(static_cast<std::uint64_t>(n)) / 2 - 1) {
+    : shift_(n <= 64 ? 0
+                     : static_cast<int>(std::bit_width(static_cast<std::uint64_t>(n))) / 2 - 1) {
   constexpr double kQuarterTurn = std::numbers::pi / 2;
   for (Index k = 0; k < n; k += Index{1} << shift_) {
     // Whole quarter turns are exact, and leave an angle whose rounding hardly counts.

@@ -3,7 +3,8 @@
 #include "core/threads.hpp"
 #include "engine/kernels/cpu_routine.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 namespace {
 
 /// The size of the fewest equal parts of at most `limit`, as a multiple of `unit`.
@@ -165,4 +166,4 @@ template void gemm(float, MatrixView<const float>, MatrixView<const float>, floa
 template void gemm(double, MatrixView<const double>, MatrixView<const double>, double,
                    MatrixView<double>, const KernelOptions&);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -6,7 +6,8 @@
 #include "core/threads.hpp"
 #include "engine/kernels/cpu_routine.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 namespace {
 
 #include "engine/kernels/stencil_tile.h"
@@ -165,4 +166,4 @@ template void apply_stencil(const Stencil<float>&, Index, const float*, float*, 
 template void apply_stencil(const Stencil<double>&, Index, const double*, double*, int,
                             const KernelOptions&, double*);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

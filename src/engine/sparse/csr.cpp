@@ -6,7 +6,8 @@
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 namespace {
 
 /// The kernel takes rows in groups of up to so many. Runs keep them whole, so that the bits do not
@@ -139,4 +140,4 @@ template void check_csr(const CsrView<double>&);
 template class CsrProduct<float>;
 template class CsrProduct<double>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -27,7 +27,7 @@ class RowSums {
   std::int32_t mark(std::int32_t column) {
     const std::int32_t known = slots_[column];
     const std::int32_t is_new = known < 0 ? 1 : 0;
-    const std::int32_t slot = known + is_new * (count_ + 1);
+    const auto slot = static_cast<std::int32_t>(known + is_new * (count_ + 1));
     slots_[column] = slot;
     columns_[count_] = column;
     count_ += is_new;

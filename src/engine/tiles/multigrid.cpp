@@ -30,8 +30,8 @@ std::vector<double> chebyshev_lengths(double bound) {
 }  // namespace
 
 std::uint32_t coarsest_nodes(double cells) {
-  return std::clamp<std::uint32_t>(kDenseNodesPerSide * std::cbrt(cells), kMinDenseNodes,
-                                   kMaxDenseNodes);
+  const auto nodes = static_cast<std::uint32_t>(kDenseNodesPerSide * std::cbrt(cells));
+  return std::clamp(nodes, kMinDenseNodes, kMaxDenseNodes);
 }
 
 Multigrid::Multigrid(Engine& engine, Communicator& ranks, const Level& fine,

@@ -22,7 +22,8 @@ std::size_t fast_bytes(const Engine& engine, const Layout& layout, std::uint32_t
 }
 
 Array<std::uint16_t> mark_places(const Level& level) {
-  const std::size_t words = MARK_WORDS(level.layout);
+  const std::uint32_t tile_words = MARK_WORDS(level.layout);
+  const std::size_t words = tile_words;
   Array<std::uint16_t> marks(words * level.tile_count());
   parallel_for(level.tile_count(), [&](std::uint32_t tile) {
     std::uint16_t* own = &marks[words * tile];
