@@ -13,7 +13,7 @@ def main() -> int:
     """Prints the findings, and fails if there are any."""
     build, program, *patterns = sys.argv[1:]
     # Each program's kernels are built many times over. One build of them shows their findings.
-    repeats = re.compile(r"programs/\w+_(double|(avx2|baseline)_float)\.cpp$|cmake_pch")
+    repeats = re.compile(r"programs/\w+_(avx2|baseline)_(float|double)\.cpp$|cmake_pch")
     # Clang cannot read GCC's precompiled header.
     database = (Path(build) / "compile_commands.json").read_text()
     database = re.sub(r"-Winvalid-pch -include \S+|-fpch-preprocess", "", database)
@@ -21,6 +21,7 @@ def main() -> int:
     folder.mkdir(exist_ok=True)
     (folder / "compile_commands.json").write_text(database)
     sources = {entry["file"] for entry in json.loads(database)}
+    sources -= {file.replace("_float.cpp", "_double.cpp") for file in sources if "_float." in file}
     wanted = re.compile("|".join(patterns))
     files = sorted(file for file in sources if wanted.search(file) and not repeats.search(file))
 
