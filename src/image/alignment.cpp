@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "image/placement.hpp"
 #include "image/vector3.hpp"
 
 namespace voxphys {
@@ -153,22 +154,49 @@ bool is_blank(const VolumeInfo& file) {
          (same_axes(grid.axes, Geometry{}.axes) || same_axes(grid.axes, kRas));
 }
 
-/// Whether the file was at the origin, as a bare array is, and has been flipped since.
-bool was_flipped(const VolumeInfo& file) {
-  const Vector3 zero = file.geometry.index_of({});
+/// Whether the point is the centre of a corner voxel other than the first, within `slack` voxels.
+bool is_far_corner(const Geometry& grid, const Vector3& point, double slack) {
+  const Vector3 index = grid.index_of(point);
   bool at_corner = false;
   for (int corner = 1; corner < 8; ++corner) {
-    at_corner = at_corner || length(zero - corner_of(file.geometry.shape, corner, 0.5)) < kRounding;
+    at_corner = at_corner || length(index - corner_of(grid.shape, corner, 0.5)) < slack;
   }
-  return at_corner && length(zero) > kSameVoxel;
+  return at_corner && length(index) > kSameVoxel + slack;
 }
 
-/// Whether `part` is what cropping or coarsening makes of `whole`, which has a size but no place.
-bool was_cut_from(const VolumeInfo& whole, const VolumeInfo& part) {
-  const Geometry& grid = whole.geometry;
-  return !whole.positioned && !whole.oriented && whole.has_voxel_size() && part.positioned &&
-         !part.oriented && part.has_voxel_size() && part.geometry.shape != grid.shape &&
-         starts_at(part.geometry, grid.sides(), 0.5) && overlap_of(grid, part.geometry) > kHeld;
+/// Whether the file was at the origin, as a bare array is, and has been flipped since.
+bool was_flipped(const VolumeInfo& file) {
+  return is_far_corner(file.geometry, {}, kRounding);
+}
+
+/// Whether `file` has no axes, and was the grid of `other` before it was flipped or turned.
+bool has_lost_axes(const VolumeInfo& file, const VolumeInfo& other) {
+  // Writing an AIM moves the origin by about half a voxel along each axis.
+  constexpr double kAimRounding = 1;
+  const Geometry& grid = file.geometry;
+  const Geometry& frame = other.geometry;
+  if (file.oriented || !file.positioned || !other.oriented || !other.positioned ||
+      !same_sides(frame.sides(), grid.sides()) ||
+      !std::ranges::is_permutation(frame.shape, grid.shape)) {
+    return false;
+  }
+  return is_far_corner(frame, grid.origin, kAimRounding) ||
+         (frame.shape != grid.shape && length(frame.index_of(grid.origin)) < kAimRounding);
+}
+
+/// Whether the files may be a scan without a position and a part of it, or two of its parts.
+bool may_be_parts(const VolumeInfo& scan, const VolumeInfo& over) {
+  return !scan.oriented && !over.oriented && (scan.positioned || over.positioned);
+}
+
+/// Whether cropping or coarsening made both of one such scan, and one holds the other.
+bool are_nested_parts(const VolumeInfo& scan, const VolumeInfo& over) {
+  const Geometry& frame = scan.geometry;
+  const Geometry& grid = over.geometry;
+  const auto lie_on = [&](const Vector3& sides) {
+    return starts_at(frame, sides, 0.5) && starts_at(grid, sides, 0.5);
+  };
+  return (lie_on(frame.sides()) || lie_on(grid.sides())) && overlap_of(frame, grid) > kHeld;
 }
 
 Alignment by_index(const VolumeInfo& scan, const VolumeInfo& over, AlignBy by) {
@@ -219,9 +247,16 @@ Doubt doubt_about_position(const VolumeInfo& scan, const VolumeInfo& over, const
   return lies_on_faces(frame, grid) ? Doubt::kHalfVoxel : Doubt::kNone;
 }
 
+/// Whether `file` counts its origin in voxels, which says nothing in the millimetres of `other`.
+bool counts_in_vain(const VolumeInfo& file, const VolumeInfo& other) {
+  return has_origin_in_voxels(file) && other.oriented &&
+         !same_sides(other.geometry.sides(), kUnitSides);
+}
+
 /// Whether one file's header says nothing of where it lies on the other.
 bool lacks_position(const VolumeInfo& scan, const VolumeInfo& over) {
   if (!scan.positioned || !over.positioned) return true;
+  if (counts_in_vain(scan, over) || counts_in_vain(over, scan)) return true;
   if (scan.geometry.shape != over.geometry.shape) return false;
   // A real scan may have voxels of 1 mm at the origin, and then so may what lies over it.
   const bool unit_scan = same_sides(scan.geometry.sides(), kUnitSides);
@@ -230,9 +265,27 @@ bool lacks_position(const VolumeInfo& scan, const VolumeInfo& over) {
          (is_blank(scan) && !scan.has_voxel_size() && !unit_over);
 }
 
+/// For files that may_be_parts().
+Alignment as_parts(const VolumeInfo& scan, const VolumeInfo& over) {
+  const Geometry& frame = scan.geometry;
+  const Geometry& grid = over.geometry;
+  const bool in_one_unit = scan.has_voxel_size() == over.has_voxel_size();
+  const bool both_placed = scan.positioned && over.positioned;
+  if (frame.shape != grid.shape) {
+    if (!in_one_unit) return {{}, Doubt::kOneSize};
+    if (are_nested_parts(scan, over)) return {grid};
+    return {{}, both_placed ? Doubt::kNoAxes : Doubt::kOtherShape};
+  }
+  if (!both_placed) return {frame, doubt_about_index(scan, over)};
+  if (in_one_unit) return {frame, start_together(scan, over) ? Doubt::kNone : Doubt::kNoAxes};
+  const bool together = length(frame.origin - grid.origin) < kRounding ||
+                        same_voxel(frame.index_of({}), grid.index_of({}));
+  return {frame, together ? Doubt::kNone : Doubt::kOneSize};
+}
+
 Alignment by_evidence(const VolumeInfo& scan, const VolumeInfo& over) {
   const Geometry& frame = scan.geometry;
-  if (was_cut_from(scan, over) || was_cut_from(over, scan)) return {over.geometry};
+  if (may_be_parts(scan, over)) return as_parts(scan, over);
   if (lacks_position(scan, over)) return {frame, doubt_about_index(scan, over)};
   const Geometry grid = by_position(scan, over);
   const bool parallel = same_axes(frame.axes, grid.axes);
@@ -257,9 +310,25 @@ bool same_sides(const Vector3& first, const Vector3& second) {
       first, second, [](double a, double b) { return std::abs(a - b) < kRounding * a; });
 }
 
+VolumeInfo as_met_by(const VolumeInfo& over, VolumeInfo scan, const std::optional<Vector3>& given) {
+  if (!given || !over.has_voxel_size()) return scan;
+  const Vector3 sides = over.geometry.sides();
+  const bool has_given_size =
+      !same_sides(scan.geometry.sides(), sides) && same_sides(*given, sides);
+  if (has_given_size || (!scan.has_voxel_size() && may_be_parts(scan, over))) {
+    scan.geometry = with_voxel_size(scan, *given);
+    scan.placeholder_size = false;
+  }
+  return scan;
+}
+
 Alignment align(const VolumeInfo& scan, const VolumeInfo& over, AlignBy by) {
+  if (by == AlignBy::kIndex || by == AlignBy::kFileOrder) return by_index(scan, over, by);
+  if (has_lost_axes(scan, over) || has_lost_axes(over, scan)) return {{}, Doubt::kLostAxes};
   if (by == AlignBy::kEvidence) return by_evidence(scan, over);
-  if (by != AlignBy::kPosition) return by_index(scan, over, by);
+  if (may_be_parts(scan, over) && !scan.has_voxel_size() && !over.has_voxel_size()) {
+    return {over.geometry};
+  }
   if (!scan.geometry.voxel_size || !over.geometry.voxel_size) return {{}, Doubt::kNoPosition};
   return {by_position(scan, over)};
 }

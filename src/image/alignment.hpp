@@ -33,6 +33,10 @@ enum class Doubt {
   kOtherAxes,
   /// They start at different places, and one has no axes.
   kNoAxes,
+  /// One has no axes, and its shape or origin shows that it was flipped or turned.
+  kLostAxes,
+  /// One is a part of a scan without a position, and only one has a voxel size.
+  kOneSize,
   /// Their boxes differ, and one has the unitless voxel size of 1 that programs write for none.
   kNoUnit,
   /// They have the same numbers of voxels, but not the same place.
@@ -51,6 +55,13 @@ struct Alignment {
 
 /// Places `over` on `scan`. Both describe whole files, as they were read.
 Alignment align(const VolumeInfo& scan, const VolumeInfo& over, AlignBy by);
+
+/// The cause of a doubt and the ways out, as a message that follows the name of `over`.
+std::string explain(Doubt doubt, const VolumeInfo& scan, const VolumeInfo& over);
+
+/// The scan as `over` meets it. That is by its own header, unless `over` goes with the voxel size
+/// that the user gave instead.
+VolumeInfo as_met_by(const VolumeInfo& over, VolumeInfo scan, const std::optional<Vector3>& given);
 
 /// Whether the voxel sizes agree, in any order of the axes.
 bool same_sides(const Vector3& first, const Vector3& second);

@@ -11,6 +11,10 @@
 namespace voxphys {
 namespace {
 
+bool is_floating(VoxelType type) {
+  return type == VoxelType::kFloat32 || type == VoxelType::kFloat64;
+}
+
 class Cropped final : public DescribedSource {
  public:
   Cropped(std::unique_ptr<VolumeSource> source, const Index3& begin, const Index3& end)
@@ -18,6 +22,8 @@ class Cropped final : public DescribedSource {
     info_.geometry.origin =
         info_.geometry.position({1.0 * begin[0], 1.0 * begin[1], 1.0 * begin[2]});
     info_.geometry.shape = {end[0] - begin[0], end[1] - begin[1], end[2] - begin[2]};
+    // A part has a place in the whole, even if it starts at the first voxel.
+    info_.positioned = info_.positioned || shape() != source_->info().geometry.shape;
   }
 
   void read(std::int64_t z, std::span<std::byte> slab) override {
@@ -70,6 +76,45 @@ class WholeLabels final : public DescribedSource {
   }
 
   std::unique_ptr<VolumeSource> source_;
+};
+
+class CheckedLabels final : public DescribedSource {
+ public:
+  CheckedLabels(std::unique_ptr<VolumeSource> source, std::string name)
+      : DescribedSource(source->info()), source_(std::move(source)), name_(std::move(name)) {}
+
+  void read(std::int64_t z, std::span<std::byte> slab) override {
+    source_->read(z, slab);
+    if (info_.type == VoxelType::kFloat32) return check(voxels_of<float>(slab));
+    check(voxels_of<double>(slab));
+  }
+
+ private:
+  template <class T>
+  void check(std::span<const T> voxels) const {
+    parallel_pieces(std::ssize(voxels), [&](std::int64_t begin, std::int64_t end) {
+      for (const T voxel : voxels.subspan(begin, end - begin)) {
+        if (voxel != std::rint(voxel)) reject(voxel);
+      }
+    });
+  }
+
+  [[noreturn]] void reject(double value) const {
+    if (std::isnan(value)) {
+      throw InputError(
+          "{}: holds NaN, which is neither inside nor outside. Save it with 0 in its place, as "
+          "numpy.nan_to_num does",
+          name_);
+    }
+    throw InputError(
+        "{}: holds fractions, but masks and regions must hold whole numbers. Make a mask of it "
+        "with voxphys convert and `threshold` 0.5, or 0 to keep all that is above 0. Resample "
+        "labels by the nearest neighbour",
+        name_);
+  }
+
+  std::unique_ptr<VolumeSource> source_;
+  std::string name_;
 };
 
 class WithLabels final : public DescribedSource {
@@ -140,9 +185,14 @@ std::unique_ptr<VolumeSource> cropped(std::unique_ptr<VolumeSource> source, cons
 }
 
 std::unique_ptr<VolumeSource> with_whole_labels(std::unique_ptr<VolumeSource> source) {
-  const VoxelType type = source->info().type;
-  if (type != VoxelType::kFloat32 && type != VoxelType::kFloat64) return source;
+  if (!is_floating(source->info().type)) return source;
   return std::make_unique<WholeLabels>(std::move(source));
+}
+
+std::unique_ptr<VolumeSource> only_whole_labels(std::unique_ptr<VolumeSource> source,
+                                                std::string name) {
+  if (!is_floating(source->info().type)) return source;
+  return std::make_unique<CheckedLabels>(with_whole_labels(std::move(source)), std::move(name));
 }
 
 double stand_in_for_zero(const std::vector<double>& labels) {

@@ -16,6 +16,11 @@ std::unique_ptr<VolumeSource> cropped(std::unique_ptr<VolumeSource> source, cons
 /// Values that a file's scaling left just off a whole number, such as 1.99997, become that number.
 std::unique_ptr<VolumeSource> with_whole_labels(std::unique_ptr<VolumeSource> source);
 
+/// The same for a mask or regions, where any other fraction and NaN are an InputError that begins
+/// with `name`.
+std::unique_ptr<VolumeSource> only_whole_labels(std::unique_ptr<VolumeSource> source,
+                                                std::string name);
+
 /// What the label 0 becomes when it is kept: the lowest positive number that is none of `labels`.
 double stand_in_for_zero(const std::vector<double>& labels);
 

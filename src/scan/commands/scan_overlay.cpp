@@ -6,66 +6,20 @@
 #include "image/convert.hpp"
 #include "image/filter.hpp"
 #include "image/label_sets.hpp"
+#include "image/placement.hpp"
 #include "image/reslice.hpp"
 #include "image/select.hpp"
 #include "image/slabs.hpp"
 #include "image/statistics.hpp"
 #include "image/threshold.hpp"
 #include "io/file/bytes.hpp"
-#include "io/scan/formats.hpp"
+#include "io/scan/overlay_file.hpp"
 
 namespace voxphys {
 namespace {
 
 /// In the order of AlignBy.
 constexpr std::array kAlignments{"position", "index", "file-order"};
-
-std::string place_of(const Geometry& grid) {
-  return fmt::format("{} voxels of {:.6g} from ({:.6g})", fmt::join(grid.shape, " x "),
-                     fmt::join(grid.sides(), " x "), fmt::join(grid.origin, ", "));
-}
-
-/// The cause, and the ways out.
-std::string wording_of(Doubt doubt, const Geometry& scan, const Geometry& over) {
-  const std::string places =
-      fmt::format("it has {}, and the scan {}", place_of(over), place_of(scan));
-  const std::string ways = fmt::format(
-      "Give --align position if both headers are right{}",
-      scan.shape == over.shape ? ", or --align index if the files match voxel for voxel" : "");
-  switch (doubt) {
-    case Doubt::kOtherShape:
-      return fmt::format(
-          "without a position in both files, or by index, it must have the scan's shape: {}. {}",
-          places, ways);
-    case Doubt::kNoPosition:
-      return "it or the scan has no voxel size, and so no position. Give --align index if they "
-             "match voxel for voxel";
-    case Doubt::kSliceOrder:
-      return "it or the scan has no position, and the other's slices, sorted by position, run "
-             "against the order of their files. Give --align file-order if the slices match in "
-             "the order of the files, or --align index if they match as sorted, as in ITK";
-    case Doubt::kOtherAxes:
-      return "it or the scan has no position, and a header shows that they may be stored in "
-             "different orientations. Give --align index if they match voxel for voxel, or save "
-             "both with their position";
-    case Doubt::kNoAxes:
-      return fmt::format("it or the scan has an origin but no axes, and {}. {}", places, ways);
-    case Doubt::kNoUnit:
-      return fmt::format(
-          "it does not have the scan's shape, and a unitless voxel size of 1 says nothing: {}. {}",
-          places, ways);
-    case Doubt::kOtherPlace:
-      return fmt::format(
-          "has as many voxels as the scan, but another place or orientation, and so covers no "
-          "voxel or other ones by position than by index: {}. {}",
-          places, ways);
-    case Doubt::kLittleOverlap:
-      return fmt::format("covers no voxel of the scan, or lies largely outside it: {}. {}", places,
-                         ways);
-    default:
-      return fmt::format("lies half a voxel off the scan's grid: {}. {}", places, ways);
-  }
-}
 
 std::unique_ptr<VolumeSource> open_uncoarsened(const ScanOptions& options, Monitor& monitor) {
   ScanOptions bare{options.scan, options.voxel_size, options.crop};
@@ -118,18 +72,13 @@ Option align_option(std::optional<std::string>& member) {
 
 Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geometry& prepared,
                 const VolumeInfo& over, const std::string& path) {
-  Geometry whole = file.geometry;
-  if (!options.voxel_size.empty()) whole.voxel_size = per_axis(options.voxel_size, "--voxel-size");
-  // The files meet by the scan's own header, unless the other has the size that was given instead.
-  VolumeInfo scan = file;
-  if (!options.voxel_size.empty() && over.has_voxel_size() &&
-      !same_sides(file.geometry.sides(), over.geometry.sides()) &&
-      same_sides(whole.sides(), over.geometry.sides())) {
-    scan.geometry = whole;
-  }
+  std::optional<Vector3> given;
+  if (!options.voxel_size.empty()) given = per_axis(options.voxel_size, "--voxel-size");
+  const Geometry whole = given ? with_voxel_size(file, *given) : file.geometry;
+  const VolumeInfo scan = as_met_by(over, file, given);
   const auto by = std::ranges::find(kAlignments, options.align.value_or("")) - kAlignments.begin();
   const auto [grid, doubt] = align(scan, over, static_cast<AlignBy>(by));
-  if (doubt != Doubt::kNone) refuse(path, "{}", wording_of(doubt, scan.geometry, over.geometry));
+  if (doubt != Doubt::kNone) refuse(path, "{}", explain(doubt, scan, over));
   Overlay grids{grid, prepared};
   grids.scan.origin = scan.geometry.position(whole.index_of(prepared.origin));
   for (int axis = 0; axis < 3; ++axis) {
@@ -142,7 +91,8 @@ Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometr
                std::vector<std::string>& notes, Monitor& monitor) {
   const std::string& path = options.mask->name();
   const LabelList& labels = options.mask_labels;
-  const auto source = with_whole_labels(options.mask->open({.labels = labels.texts()}));
+  const auto source =
+      only_whole_labels(open_overlay(*options.mask, labels.texts(), "mask_labels"), path);
   const VolumeInfo& info = source->info();
   const auto [grid, target] = overlay(file, options, prepared, info, path);
   const std::vector<double> numbers = labels.numbers_in(info, "--mask-labels");
@@ -162,9 +112,10 @@ Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometr
 
 std::unique_ptr<VolumeSource> open_labels(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor) {
-  ReadOptions reading;
-  if (options.holds_quantities) reading.labels = options.labels.texts();
-  auto file = with_whole_labels(over.open(reading));
+  auto file = only_whole_labels(options.holds_quantities
+                                    ? open_overlay(over, options.labels.texts(), "labels")
+                                    : open_overlay(over),
+                                over.name());
   const auto names = file->info().label_names;
   auto labels = open_over(std::move(file), over.name(), true, options, prepared, copies, monitor);
   VolumeInfo info = labels->info();
@@ -174,7 +125,7 @@ std::unique_ptr<VolumeSource> open_labels(const Scan& over, const ScanOptions& o
 
 std::unique_ptr<VolumeSource> open_values(const Scan& over, const ScanOptions& options,
                                           const Geometry& prepared, int copies, Monitor& monitor) {
-  return open_over(over.open(), over.name(), false, options, prepared, copies, monitor);
+  return open_over(open_overlay(over), over.name(), false, options, prepared, copies, monitor);
 }
 
 ScanOptions with_labels_named(ScanOptions options, Monitor& monitor) {
