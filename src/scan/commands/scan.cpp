@@ -11,6 +11,7 @@
 #include "image/labels.hpp"
 #include "image/mask_source.hpp"
 #include "image/padding.hpp"
+#include "image/placement.hpp"
 #include "image/select.hpp"
 #include "io/file/bytes.hpp"
 #include "io/scan/formats.hpp"
@@ -187,10 +188,12 @@ Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
     info.scanner_log.clear();
     // Without a size the steps still keep track of where voxels lie, in units of the file's.
     const bool given = !options.voxel_size.empty();
-    if (given) info.unit_assumed = false;
-    info.placeholder_size = !given && !info.has_voxel_size();
-    info.geometry.voxel_size =
-        given ? per_axis(options.voxel_size, "--voxel-size") : info.geometry.sides();
+    if (given) {
+      info.unit_assumed = false;
+      info.geometry = with_voxel_size(file, per_axis(options.voxel_size, "--voxel-size"));
+    }
+    info.placeholder_size = !given && !file.has_voxel_size();
+    info.geometry.voxel_size = info.geometry.sides();
   });
   if (use != Use::kCopy) require_voxel_size(scan->info(), options);
   if (options.crop) scan = crop(std::move(scan), *options.crop);
@@ -207,14 +210,7 @@ Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
   }
   scan = filter(std::move(scan), view, options, monitor);
   if (selects) scan = confine(std::move(scan), std::move(view), file, options, monitor);
-  return amended(std::move(scan), [&](VolumeInfo& info) {
-    if (info.has_voxel_size()) {
-      info.positioned = info.positioned || info.geometry.origin != Vector3{};
-    } else {
-      info.geometry.voxel_size = file.geometry.voxel_size;
-      info.geometry.origin = file.geometry.origin;
-    }
-  });
+  return amended(std::move(scan), [&](VolumeInfo& info) { settle_placement(info, file); });
 }
 
 }  // namespace
