@@ -20,8 +20,9 @@ void settle_placement(VolumeInfo& prepared, const VolumeInfo& file) {
   if (prepared.has_voxel_size()) {
     prepared.positioned = prepared.positioned || grid.origin != Vector3{};
   } else {
-    // No file can say that its voxels are larger than those which its origin counts.
-    if (file.oriented || grid.sides() != file.geometry.sides()) {
+    // No file can say that its voxels are larger than those which its origin counts. Nor can an
+    // origin in millimetres move by voxels of an unknown size.
+    if (grid.sides() != file.geometry.sides() || (file.oriented && !file.geometry.voxel_size)) {
       prepared.positioned = file.positioned && file.oriented;
       grid.origin = prepared.positioned ? file.geometry.origin : Vector3{};
     }
