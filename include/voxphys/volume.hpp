@@ -66,6 +66,10 @@ struct Geometry {
   Vector3 origin{};
   /// The unit vector of each index axis.
   std::array<Vector3, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  /// False for the grid of a prepared scan that has no origin, or no axes. The members above then
+  /// hold their defaults, and a field that is written on this grid claims none either.
+  bool knows_origin = true;
+  bool knows_axes = true;
 
   std::int64_t slice_voxels() const { return shape[0] * shape[1]; }
   std::int64_t voxels() const { return slice_voxels() * shape[2]; }
@@ -131,6 +135,8 @@ struct VolumeInfo {
   bool positioned = false;
   /// The file gives the directions of its axes.
   bool oriented = false;
+  /// The axes are flipped or turned, but stand in a comment that only voxphys reads.
+  bool hides_axes = false;
   /// The file is Scanco's, whose origin other programs put half a voxel lower along each axis.
   bool scanco_origin = false;
   /// The slices were put in order by position, which runs against the order of their files.

@@ -4,7 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Bytes that this process can still take: the least that the system, its control groups and its
 /// address-space limit allow.
@@ -20,4 +22,4 @@ void return_free_memory();
 /// For example "340 MB".
 std::string format_bytes(double bytes);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,7 +1,8 @@
 #include "core/text.hpp"
 
+#include <iconv.h>
+
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 namespace voxphys {
@@ -32,12 +33,32 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   return parts;
 }
 
+bool is_among(std::string_view word, std::string_view list) {
+  const std::vector<std::string_view> words = split(list, ",");
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
+
+std::string_view without_bom(std::string_view text) {
+  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
+}
+
+std::size_t utf8_length(std::string_view text) {
+  std::string copy(text);
+  std::u32string decoded(text.size(), U'\0');
+  char* from = copy.data();
+  char* to = reinterpret_cast<char*>(decoded.data());
+  std::size_t left = copy.size();
+  std::size_t room = decoded.size() * sizeof(char32_t);
+  iconv_t decoder = iconv_open("WCHAR_T", "UTF-8");
+  iconv(decoder, &from, &left, &to, &room);
+  iconv_close(decoder);
+  return text.size() - left;
+}
+
 std::optional<double> parse_number(std::string_view text) {
   text = trimmed(text);
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size() || !std::isfinite(number)) return {};
+  if (!consume_number(text, number) || !text.empty() || !std::isfinite(number)) return {};
   return number;
 }
 

@@ -8,7 +8,9 @@
 #include <span>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// The cores that the process may use: OMP_NUM_THREADS if it is set, else the least that the
 /// affinity mask, the control groups' quotas and an equal share among `processes` allow.
@@ -74,4 +76,4 @@ void parallel_each(std::int64_t count, const Body& body) {
 
 void parallel_copy(std::span<const std::byte> from, std::byte* to);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

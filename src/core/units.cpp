@@ -125,16 +125,18 @@ Spellings list_spellings() {
   return all;
 }
 
-/// The text in ASCII, with a space for each sign of multiplication and each bracket.
+/// The text in ASCII, with a space for each sign of multiplication and each bracket. The headers of
+/// scans also have the micro sign in Latin-1, and as ImageJ and XML escape it.
 std::string plain_spelling(std::string_view text) {
   constexpr std::pair<std::string_view, const char*> kPlain[] = {
-      {"\u00b5", "u"},     {"\u03bc", "u"},  {"\u00b9", "1"}, {"\u00b2", "2"},
-      {"\u00b3", "3"},     {"\u207b", "-"},  {"\u2212", "-"}, {"\u00b0", " deg "},
-      {"\u00ba", " deg "}, {"\u2103", " C"}, {"\u00c5", "A"}, {"\u212b", "A"},
-      {"\u03b5", "e"},     {"\u00b7", " "},  {"\u22c5", " "}, {"\u00d7", " "},
-      {"\u00a0", " "},     {"\u202f", " "},  {"**", ""},      {"^", ""},
-      {"mm Hg", "mmHg"},   {"degC", " C"},   {"degc", " C"},  {"DEGC", " C"},
-      {"degF", " F"}};
+      {"\u00b5", "u"},     {"\u03bc", "u"},  {"\u00b9", "1"},  {"\u00b2", "2"},
+      {"\u00b3", "3"},     {"\u207b", "-"},  {"\u2212", "-"},  {"\u00b0", " deg "},
+      {"\u00ba", " deg "}, {"\u2103", " C"}, {"\u00c5", "A"},  {"\u212b", "A"},
+      {"\u03b5", "e"},     {"\u00b7", " "},  {"\u22c5", " "},  {"\u00d7", " "},
+      {"\u00a0", " "},     {"\u202f", " "},  {"**", ""},       {"^", ""},
+      {"mm Hg", "mmHg"},   {"degC", " C"},   {"degc", " C"},   {"DEGC", " C"},
+      {"degF", " F"},      {"\xb5", "u"},    {"\\u00b5", "u"}, {"\\u00B5", "u"},
+      {"&#181;", "u"}};
   std::string plain;
   while (!text.empty()) {
     const auto* found = std::ranges::find_if(

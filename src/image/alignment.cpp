@@ -15,6 +15,8 @@ constexpr double kSameVoxel = 0.5 - kScancoSlack;
 constexpr double kRounding = 1e-3;
 /// A box with this part of it in another lies within that.
 constexpr double kHeld = 0.99;
+/// A box with less than this part of it in another was probably not made for that.
+constexpr double kMostly = 0.5;
 constexpr Vector3 kUnitSides{1, 1, 1};
 
 bool is_near_whole(double number) {
@@ -220,14 +222,14 @@ Doubt doubt_about_index(const VolumeInfo& scan, const VolumeInfo& over) {
   return turned ? Doubt::kOtherAxes : Doubt::kNone;
 }
 
-/// Whether files of one shape have their first voxel in one place. Writing an AIM moves it by up
-/// to half a voxel along each axis.
-bool start_together(const VolumeInfo& scan, const VolumeInfo& over) {
+/// Whether files of one shape have their first voxel in one place, within `slack` voxels. Writing
+/// an AIM moves it by up to half a voxel along each axis.
+bool start_together(const VolumeInfo& scan, const VolumeInfo& over, double slack = 1 - kSameVoxel) {
   const Geometry& first = scan.geometry;
   const Geometry& second = over.geometry;
   for (int axis = 0; axis < 3; ++axis) {
     const double side = std::min(first.sides()[axis], second.sides()[axis]);
-    if (std::abs(first.origin[axis] - second.origin[axis]) > (1 - kSameVoxel) * side) return false;
+    if (std::abs(first.origin[axis] - second.origin[axis]) > slack * side) return false;
   }
   return first.shape == second.shape;
 }
@@ -243,7 +245,7 @@ Doubt doubt_about_position(const VolumeInfo& scan, const VolumeInfo& over, const
   if (!in_one_unit || (is_blank(over) && !over.has_voxel_size())) return Doubt::kNoUnit;
   // An origin of exactly 0 has often been lost, and is believed only if one box holds the other.
   const bool suspect = over.geometry.origin == Vector3{} && !over.scanco_origin;
-  if (overlap_of(frame, grid) < (suspect ? kHeld : 0.5)) return Doubt::kLittleOverlap;
+  if (overlap_of(frame, grid) < (suspect ? kHeld : kMostly)) return Doubt::kLittleOverlap;
   return lies_on_faces(frame, grid) ? Doubt::kHalfVoxel : Doubt::kNone;
 }
 
@@ -263,6 +265,15 @@ bool lacks_position(const VolumeInfo& scan, const VolumeInfo& over) {
   const bool unit_over = same_sides(over.geometry.sides(), kUnitSides);
   return (is_blank(over) && !(over.has_voxel_size() && unit_scan)) ||
          (is_blank(scan) && !scan.has_voxel_size() && !unit_over);
+}
+
+/// Whether a program that took `file` for upright may have made `other` from it or from a part.
+bool may_be_drawn_on(const VolumeInfo& file, const VolumeInfo& other) {
+  Geometry seen = file.geometry;
+  seen.axes = Geometry{}.axes;
+  return file.hides_axes && other.oriented && same_axes(other.geometry.axes, seen.axes) &&
+         std::ranges::equal(other.geometry.shape, seen.shape, std::less_equal{}) &&
+         overlap_of(seen, other.geometry) > kMostly;
 }
 
 /// For files that may_be_parts().
@@ -287,6 +298,11 @@ Alignment by_evidence(const VolumeInfo& scan, const VolumeInfo& over) {
   const Geometry& frame = scan.geometry;
   if (may_be_parts(scan, over)) return as_parts(scan, over);
   if (lacks_position(scan, over)) return {frame, doubt_about_index(scan, over)};
+  if (may_be_drawn_on(scan, over) || may_be_drawn_on(over, scan)) {
+    // Writing an AIM and reading it with ITK each move the origin by up to half a voxel.
+    const bool is_drawn_on = start_together(scan, over, 1) && !same_box(frame, over.geometry);
+    return {frame, is_drawn_on ? Doubt::kNone : Doubt::kHiddenAxes};
+  }
   const Geometry grid = by_position(scan, over);
   const bool parallel = same_axes(frame.axes, grid.axes);
   if (!scan.oriented || !over.oriented) {

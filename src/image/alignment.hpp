@@ -35,6 +35,8 @@ enum class Doubt {
   kNoAxes,
   /// One has no axes, and its shape or origin shows that it was flipped or turned.
   kLostAxes,
+  /// One hides its axes from other programs, and the other may or may not have been made by one.
+  kHiddenAxes,
   /// One is a part of a scan without a position, and only one has a voxel size.
   kOneSize,
   /// Their boxes differ, and one has the unitless voxel size of 1 that programs write for none.

@@ -70,6 +70,12 @@ std::string explain(Doubt doubt, const VolumeInfo& scan, const VolumeInfo& over)
           "it or the scan was flipped or turned, and then saved without its axes: {}. Save it "
           "from its original as NIfTI, which keeps them",
           places);
+    case Doubt::kHiddenAxes:
+      return fmt::format(
+          "it or the scan is a flipped or turned TIFF or AIM, whose axes other programs do not "
+          "see, and {}. If one of those made the other file from it, use NIfTI in its place. "
+          "Otherwise: {}",
+          places, ways);
     case Doubt::kOneSize:
       return fmt::format(
           "it or the scan is a part of a larger one, and {} has no voxel size: {}. Give {}",

@@ -5,7 +5,7 @@
 
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// The same voxels under another description of the same shape and type.
 std::unique_ptr<VolumeSource> redescribed(std::unique_ptr<VolumeSource> source, VolumeInfo info);
@@ -18,4 +18,4 @@ std::unique_ptr<VolumeSource> converted(std::unique_ptr<VolumeSource> source, Vo
 /// Each value mapped, as a file's header demands, and stored as the narrower float that holds it.
 std::unique_ptr<VolumeSource> rescaled(std::unique_ptr<VolumeSource> source, LinearMap map);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

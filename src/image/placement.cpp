@@ -28,6 +28,8 @@ void settle_placement(VolumeInfo& prepared, const VolumeInfo& file) {
     }
     grid.voxel_size = file.geometry.voxel_size;
   }
+  grid.knows_origin = prepared.positioned;
+  grid.knows_axes = prepared.oriented;
 }
 
 }  // namespace voxphys

@@ -7,7 +7,7 @@
 
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 using Path = std::filesystem::path;
 
@@ -55,4 +55,4 @@ void store_at(std::string& bytes, std::size_t offset, const T& value) {
   std::memcpy(bytes.data() + offset, &value, sizeof(T));
 }
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,54 +1,5 @@
-// Headers and logs that are lines of a key, a separator and a value.
+// BRIDGE: for sources that do not yet include one of these.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "io/file/file.hpp"
-
-namespace voxphys {
-
-/// In bytes.
-constexpr std::int64_t kLongestTextHeader = 1 << 20;
-
-/// Keys are compared without case or spaces. Where one repeats, its last value holds.
-class HeaderFields {
- public:
-  /// Lines without the separator are skipped. `path` is for messages.
-  HeaderFields(Path path, std::string_view text, char separator);
-
-  const Path& path() const { return path_; }
-  bool has(std::string_view key) const;
-  /// Empty if the key is absent.
-  std::string text(std::string_view key) const;
-  /// In lower case.
-  std::string word(std::string_view key) const;
-  /// Empty if the key is absent or its value is no number.
-  std::optional<double> number(std::string_view key) const;
-
-  /// Exactly `count` numbers, between spaces, commas or brackets, or else an InputError.
-  std::vector<double> numbers(std::string_view key, std::size_t count) const;
-  std::vector<std::int64_t> whole_numbers(std::string_view key, std::size_t count) const;
-  std::int64_t whole_number(std::string_view key, std::int64_t if_absent) const;
-
-  /// Throws an InputError that quotes the key and its value, and says what was `wanted`.
-  [[noreturn]] void reject(std::string_view key, std::string_view wanted) const;
-
- private:
-  Path path_;
-  std::map<std::string, std::string> values_;
-};
-
-/// The file whose name differs from this one's by having that ending, in lower or upper case.
-std::optional<Path> file_beside(Path path, std::string ending);
-
-/// Whether the word is one of a list with commas between.
-bool is_among(std::string_view word, std::string_view list);
-
-/// Without a UTF-8 byte order mark at its start.
-std::string_view without_bom(std::string_view text);
-
-}  // namespace voxphys
+#include "core/text.hpp"
+#include "io/file/header_fields.hpp"

@@ -90,6 +90,16 @@ std::string InputFile::head(std::int64_t count) {
   return block(0, std::min(count, size_));
 }
 
+std::optional<Path> file_beside(Path path, std::string ending) {
+  std::error_code absent;
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  for (char& letter : ending) {
+    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
+  }
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  return std::nullopt;
+}
+
 bool try_lock(int descriptor) {
   // Some cluster file systems have no locks, and fail with another code.
   return flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;

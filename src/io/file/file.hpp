@@ -1,9 +1,11 @@
 // Files whose every failure is an InputError that names the path.
 #pragma once
 
+#include <optional>
+
 #include "io/file/bytes.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Any number of threads may read at once.
 class InputFile final : public ByteSource {
@@ -60,8 +62,11 @@ class OutputFile final : public ByteSink {
   std::int64_t appended_ = 0;
 };
 
+/// The file whose name differs from this one's by having that ending, in lower or upper case.
+std::optional<Path> file_beside(Path path, std::string ending);
+
 /// Takes an advisory lock that ends with the descriptor, and so with a killed process. Returns
 /// false if another holds it.
 bool try_lock(int descriptor);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -14,8 +14,9 @@ bool is_hdf5(std::string_view head);
 
 enum class Hdf5Type { kInt32, kInt64, kFloat32, kFloat64 };
 
-/// The attribute that names a dataset's axes. Among the labels it has one name to a line.
+/// The attributes that name a dataset's axes. Among the labels a list has one name to a line.
 constexpr const char* kDimensionLabels = "DIMENSION_LABELS";
+constexpr const char* kAxesAttribute = "axes";
 
 /// A group or a dataset.
 struct Hdf5Object {

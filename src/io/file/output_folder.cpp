@@ -103,7 +103,7 @@ void OutputFolder::prepare(bool overwrite) {
   if (!try_lock(lock_)) refuse(folder_, "is being written by another run");
   if (fs::exists(folder_ / kCommitted)) complete_move(folder_);
   if (!overwrite && !stored_result(folder_).is_null()) {
-    refuse(folder_, "holds an earlier result. Give --overwrite to replace it");
+    refuse(folder_, "holds an earlier result. Give `overwrite` to replace it");
   }
   earlier_ = replaceable_files(folder_, folder_, verified_);
   std::error_code absent;

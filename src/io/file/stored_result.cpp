@@ -92,7 +92,7 @@ std::vector<std::string> listed_files(const Json& result) {
 void require_no_input(const Path& file) {
   // Any file in a folder of slices may yet be read.
   if (is_input(file) || is_input(file.parent_path())) {
-    refuse(file, "is an input, and part of the result to be replaced. Choose another --out");
+    refuse(file, "is an input, and part of the result to be replaced. Choose another `out`");
   }
 }
 

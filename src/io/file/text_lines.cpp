@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
 #include "io/file/gzip.hpp"
 #include "voxphys/array.hpp"
 
@@ -74,9 +73,9 @@ void TextLines::words(std::vector<std::string_view>& found, std::size_t most) {
 bool TextLines::take_number(double& value, std::string_view what) {
   while (!line_.empty() && is_blank(line_[0])) line_.remove_prefix(1);
   if (line_.empty()) return false;
-  const auto [end, error] = std::from_chars(line_.begin(), line_.end(), value);
-  if (error == std::errc{} && (end == line_.end() || is_blank(*end)) && std::isfinite(value)) {
-    line_ = {end, line_.end()};
+  std::string_view rest = line_;
+  if (consume_number(rest, value) && (rest.empty() || is_blank(rest[0])) && std::isfinite(value)) {
+    line_ = rest;
   } else {
     value = to_number(word(), what);
   }

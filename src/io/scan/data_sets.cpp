@@ -14,13 +14,13 @@ std::size_t choose_data_set(const Path& path, const std::vector<std::string>& na
     if (names[i] == *wanted || names[i] == "/" + *wanted) return i;
   }
   const std::span listed = std::span(names).first(std::min(names.size(), kMostListed));
-  refuse(path, "{}. Choose with --data-set among '{}'{}",
+  refuse(path, "{}. Choose with `data_set` among '{}'{}",
          wanted ? fmt::format("has no volume '{}'", *wanted) : "holds several volumes",
          fmt::join(listed, "', '"), listed.size() < names.size() ? " and more" : "");
 }
 
 void refuse_data_set(const Path& path, const ReadOptions& options) {
-  if (options.data_set) refuse(path, "holds one volume without a name. Leave out --data-set");
+  if (options.data_set) refuse(path, "holds one volume without a name. Leave out `data_set`");
 }
 
 }  // namespace voxphys

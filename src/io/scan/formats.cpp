@@ -86,6 +86,11 @@ std::unique_ptr<VolumeSource> open_folder(const Path& folder, const SliceOptions
 
 std::unique_ptr<VolumeSource> open_hdf5(const Path& path, const ReadOptions& options) {
   Hdf5File file(path);
+  if (file.has("/minc-2.0")) {
+    refuse(path,
+           "is a MINC2 file, whose scaling for each slice and order of axes are not read. Convert "
+           "it to NIfTI, as with mnc2nii or nibabel");
+  }
   // The moduli of ParOSol's input are no scan, unless the user asks for them.
   if (!options.data_set && (file.has("/Parts") || file.has("/Image_Data"))) {
     return material_image(read_n88_mesh(file));
@@ -104,8 +109,8 @@ std::unique_ptr<VolumeSource> open_single(const Path& path, std::string_view hea
   if (is_metaimage(head)) return open_metaimage(path);
   refuse(path,
          "is {} AIM, ISQ, n88model, NIfTI, MetaImage, NRRD, DICOM, HDF5, VTK, TIFF, PNG, BMP or "
-         "JPEG 2000 "
-         "file. If it holds bare voxels, give its header file, or --raw-shape and --raw-type",
+         "JPEG 2000 file. If it holds bare voxels, give its header file, or `raw_shape` and "
+         "`raw_type`",
          head.empty() ? "empty, and so no" : "no");
 }
 
@@ -124,6 +129,8 @@ std::unique_ptr<VolumeSource> open_volume(const Path& path, const ReadOptions& o
   if (const auto header = nifti_header_for(path)) return only(open_nifti(*header));
   // A DICOM file starts with 128 bytes that may look like any other format.
   if (is_dicom(path, head)) return only(open_dicom(path, {path}, options.slices));
+  if (is_tiff(head) && options.data_set == "all")
+    return open_tiff(path, options.slices, Stacks::kJoin);
   if (is_tiff(head)) return only(open_tiff(path, options.slices));
   if (is_hdf5(head)) return open_hdf5(path, options);
   if (is_nrrd(head)) return open_nrrd(path, options);
@@ -140,12 +147,13 @@ std::vector<std::string> losses_in(const Path& path, const VolumeInfo& info) {
   const Writer& writer = writer_for(path);
   std::vector<std::string> notes;
   if (!writer.oriented && info.geometry.axes != Geometry{}.axes) {
-    notes.emplace_back("This format has no orientation, so the file will not overlay the scan.");
+    notes.emplace_back(
+        "This format has no orientation, so in other programs the file will not overlay the scan.");
   }
   const auto& [attenuation, hounsfield, density] = info.calibration;
   const bool kept = writer.calibrated && attenuation && voxel_bytes(info.type) > 1;
   if (!kept && (density || (hounsfield && !hounsfield->is_identity()))) {
-    notes.emplace_back("The file holds stored values without their calibration; see --values.");
+    notes.emplace_back("The file holds stored values without their calibration; see `values`.");
   }
   return notes;
 }

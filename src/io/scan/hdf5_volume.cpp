@@ -83,6 +83,21 @@ class Hdf5Source final : public DescribedSource {
   Index3 strides_{};
 };
 
+/// From a text such as "ZYX" or "z:y:x", or none unless it names all three axes of space.
+std::vector<std::string> letters_of_axes(std::string_view text) {
+  const std::string lower = lower_case(text);
+  const std::vector<std::string_view> words = split(lower, "\n:, ");
+  std::vector<std::string> names(words.begin(), words.end());
+  if (words.size() == 1) {
+    names.clear();
+    for (const char letter : words[0]) names.emplace_back(1, letter);
+  }
+  for (const char* name : {"x", "y", "z"}) {
+    if (std::ranges::count(names, name) == 0) return {};
+  }
+  return names;
+}
+
 /// The name of each axis, or none.
 std::vector<std::string> axis_names(const Path& path, const Hdf5Object& data) {
   std::vector<std::string> names;
@@ -98,6 +113,9 @@ std::vector<std::string> axis_names(const Path& path, const Hdf5Object& data) {
     for (const std::string_view label : split(labels, "\n")) names.emplace_back(label);
     // These are free text, which need not name axes in space.
     if (std::ranges::count(names, "x") == 0) names.clear();
+  }
+  if (names.empty() && data.labels.contains(kAxesAttribute)) {
+    return letters_of_axes(data.labels.at(kAxesAttribute));
   }
   return names;
 }

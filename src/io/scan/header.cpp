@@ -4,8 +4,9 @@
 #include <numbers>
 
 #include "core/text.hpp"
+#include "core/units.hpp"
 #include "image/vector3.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 
 namespace voxphys {
 namespace {
@@ -41,20 +42,11 @@ Index3 shape_of(const Path& path, std::span<const std::int64_t> sizes) {
 }
 
 std::optional<double> millimetres_in(std::string_view unit) {
-  // Micro is spelt in ASCII, as either sign in UTF-8, in Latin-1, and as ImageJ escapes it.
-  constexpr std::array<std::pair<std::string_view, double>, 5> kUnits{{
-      {"m,meter,metre", 1e3},
-      {"cm,centimeter,centimetre", 10},
-      {"mm,millimeter,millimetre", 1},
-      {"um,micron,micrometer,micrometre,\xc2\xb5m,\xce\xbcm,\xb5m,\\u00b5m,&#181;m", 1e-3},
-      {"nm,nanometer,nanometre", 1e-6},
-  }};
-  std::string name = lower_case(trimmed(unit));
-  if (name.size() > 4 && name.back() == 's') name.pop_back();
-  for (const auto& [spellings, millimetres] : kUnits) {
-    if (is_among(name, spellings)) return millimetres;
-  }
-  return std::nullopt;
+  // Inches in a picture's header are those of a print.
+  constexpr double kInch = 25.4;
+  const auto found = find_conversion(unit, "mm");
+  if (!found || found->factor == kInch) return std::nullopt;
+  return found->factor;
 }
 
 std::optional<double> length_unit(const HeaderFields& fields, std::string_view key) {
@@ -115,10 +107,10 @@ void set_placement(const Path& path, VolumeInfo& info, const Vector3& origin,
 
 KnownFacts::KnownFacts(const VolumeInfo& info) {
   const Geometry& geometry = info.geometry;
-  // A computed volume, such as a field, lies where its geometry says.
+  // A computed volume, such as a field, knows what its geometry does.
   const bool computed = info.format.empty();
-  origin = info.positioned || computed || geometry.origin != Vector3{};
-  axes = info.oriented || computed || geometry.axes != Geometry{}.axes;
+  origin = info.positioned || (computed && geometry.knows_origin) || geometry.origin != Vector3{};
+  axes = info.oriented || (computed && geometry.knows_axes) || geometry.axes != Geometry{}.axes;
   // Without its unit, a size of 1 mm would be read back as a placeholder.
   unit = info.has_voxel_size() && (!info.unit_assumed || is_unity(*geometry.voxel_size));
 }

@@ -6,7 +6,7 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 class HeaderFields;
 
@@ -24,7 +24,7 @@ std::int64_t volume_bytes(const Path& path, const VolumeInfo& info);
 /// Pads one or two axes to three, and refuses a fourth that is longer than 1.
 Index3 shape_of(const Path& path, std::span<const std::int64_t> sizes);
 
-/// The millimetres in a unit of length such as "um" or "micron"; empty for any other text.
+/// The millimetres in a metric unit of length such as "um" or "micron"; empty for any other text.
 std::optional<double> millimetres_in(std::string_view unit);
 
 /// The same for a header's field: empty if it names no unit, and an InputError for other text.
@@ -66,4 +66,4 @@ inline Vector3 flip_ras(const Vector3& point) {
   return {0 - point[0], 0 - point[1], point[2]};
 }
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

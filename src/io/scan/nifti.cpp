@@ -9,7 +9,7 @@
 #include "core/text.hpp"
 #include "image/convert.hpp"
 #include "image/vector3.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/file.hpp"
 #include "io/file/gzip.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/raw/raw.hpp"

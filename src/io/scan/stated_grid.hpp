@@ -25,7 +25,7 @@ struct StatedGrid {
 bool are_directions(const std::array<Vector3, 3>& directions);
 
 /// Sets the geometry and its facts from what `state` fills in. Where that throws an InputError or
-/// gives junk, the voxel size stays unknown and a note has the cause, so that --voxel-size is a way
+/// gives junk, the voxel size stays unknown and a note has the cause, so that `voxel_size` is a way
 /// out. A sheared grid is refused, since no voxel size describes it.
 void set_grid(const Path& path, VolumeInfo& info, const std::function<void(StatedGrid&)>& state);
 

@@ -8,7 +8,7 @@
 #include "core/memory.hpp"
 #include "core/sort.hpp"
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/file.hpp"
 
 namespace voxphys {
 namespace {

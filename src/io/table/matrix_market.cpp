@@ -1,6 +1,5 @@
 #include "io/table/matrix_market.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -35,11 +34,9 @@ bool holds_data(std::string_view line) {
 /// Removes a number and the blanks after it, if the first word is one.
 template <class Number>
 bool take_number(std::string_view& line, Number& number) {
-  const char* last = line.data() + line.size();
-  const bool plus = line.starts_with('+') && !line.starts_with("+-");
-  const auto [end, error] = std::from_chars(line.data() + plus, last, number);
-  if (error != std::errc{} || (end != last && !is_blank(*end))) return false;
-  line = {end, last};
+  std::string_view rest = line;
+  if (!consume_number(rest, number) || (!rest.empty() && !is_blank(rest[0]))) return false;
+  line = rest;
   skip_blanks(line);
   return true;
 }

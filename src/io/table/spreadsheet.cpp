@@ -6,7 +6,7 @@
 
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/file.hpp"
 
 namespace voxphys {
 namespace {
@@ -117,6 +117,12 @@ std::string read_table_text(const Path& path, std::string_view what) {
   const std::string text = file.head(kMostBytes);
   if (text.find('\0') != std::string::npos) {
     refuse(path, "is not text in UTF-8. Save the table as CSV UTF-8");
+  }
+  if (const std::size_t valid = utf8_length(text); valid < text.size()) {
+    refuse(path,
+           "line {} is not in UTF-8, but in an encoding such as Windows-1252, which Excel's plain "
+           "CSV has. Save the table as CSV UTF-8",
+           1 + std::ranges::count(text.substr(0, valid), '\n'));
   }
   return std::string(without_bom(text));
 }

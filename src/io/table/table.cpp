@@ -5,7 +5,6 @@
 #include <map>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
 #include "io/table/table_notes.hpp"
 
 namespace voxphys {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
 
 namespace voxphys {
 namespace {

@@ -106,7 +106,7 @@ void add_attribute(hid_t owner, const std::string& name, Hdf5Object& object) {
     const auto texts =
         read_texts(type, count, [&](void* buffer) { return H5Aread(attribute, type, buffer); });
     if (texts.size() == 1 && texts[0].size() <= kLongestAttribute) object.labels[name] = texts[0];
-    if (name == kDimensionLabels && texts.size() > 1) {
+    if ((name == kDimensionLabels || name == kAxesAttribute) && texts.size() > 1) {
       for (const std::string& text : texts)
         object.labels[name] += (text.empty() ? "?" : text) + "\n";
     }

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <set>
 
+#include "core/text.hpp"
 #include "image/vector3.hpp"
 #include "io/scan/header.hpp"
 
@@ -35,9 +35,7 @@ std::int64_t number_in_name(const DicomSlice& slice) {
   const std::size_t end = name.find_last_of("0123456789") + 1;
   const std::size_t first =
       std::string_view(name).substr(0, end).find_last_not_of("0123456789") + 1;
-  std::int64_t number = 0;
-  std::from_chars(name.data() + first, name.data() + end, number);
-  return number;
+  return parse_integer<std::int64_t>(name.substr(first, end - first)).value_or(0);
 }
 
 /// Refuses slices that belong to several echoes, time points or, if that counts, acquisitions.

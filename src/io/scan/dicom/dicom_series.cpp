@@ -108,7 +108,7 @@ Series only_series(const Path& path, std::vector<Series> groups) {
   for (const Series& group : groups) firsts.push_back(group[0]);
   const std::set<int> numbers = series_numbers(firsts);
   refuse(path, "holds more than one series (numbers {}). Give {}each a folder of its own",
-         fmt::join(numbers, ", "), numbers.size() > 1 ? "--series with a number, or " : "");
+         fmt::join(numbers, ", "), numbers.size() > 1 ? "`series` with a number, or " : "");
 }
 
 auto pixel_format(const DicomHeader& header) {
@@ -150,7 +150,7 @@ std::vector<DicomFile> choose_series(const Path& path, std::vector<DicomFile> im
     const std::set<int> numbers = series_numbers(images);
     std::erase_if(images, [&](auto& file) { return file.header.series_number != *options.series; });
     if (images.empty()) {
-      refuse(path, "has no series {}. --series may be {}", *options.series,
+      refuse(path, "has no series {}. `series` may be {}", *options.series,
              fmt::join(numbers, ", "));
     }
   }

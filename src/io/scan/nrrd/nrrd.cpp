@@ -94,7 +94,7 @@ LinearMap original_values(const HeaderFields& fields, VoxelType type, const Read
   if (options.data_set != "original") {
     refuse(fields.path(),
            "its values were quantised from the range {} to {} ('old min' and 'old max'). Give "
-           "--data-set stored, or --data-set original for values in that range",
+           "`data_set` stored, or `data_set` original for values in that range",
            *low, *high);
   }
   const double levels = std::ldexp(1, 8 * static_cast<int>(voxel_bytes(type)));

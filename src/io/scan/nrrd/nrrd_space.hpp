@@ -1,7 +1,7 @@
 // Which axes of a NRRD lie in space, and where its voxels are.
 #pragma once
 
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 #include "io/scan/stated_grid.hpp"
 
 namespace voxphys {

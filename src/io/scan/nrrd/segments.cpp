@@ -63,7 +63,7 @@ std::vector<Choice> choose(const Path& path, const std::vector<Segment>& segment
       return number ? each.label == *number : lower_case(each.name) == lower_case(trimmed(label));
     };
     if (const auto count = std::ranges::count_if(segments, is_meant); count != 1) {
-      refuse(path, "has {} segments called or labelled '{}'. Give --labels with some of {}", count,
+      refuse(path, "has {} segments called or labelled '{}'. Give `labels` with some of {}", count,
              label, names_of(segments));
     }
     const Segment* found = &*std::ranges::find_if(segments, is_meant);
@@ -73,8 +73,7 @@ std::vector<Choice> choose(const Path& path, const std::vector<Segment>& segment
   }
   if (chosen.empty()) {
     refuse(path,
-           "holds segments in several layers, which may overlap. Choose with --labels among {}; "
-           "voxphys convert saves that choice for use as a mask",
+           "holds segments in several layers, which may overlap. Choose with `labels` among {}",
            names_of(segments));
   }
   return chosen;
@@ -121,7 +120,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
     return each.segment->layer != chosen[0].segment->layer;
   };
   if (std::ranges::any_of(chosen, lies_apart)) {
-    info.notes.emplace_back("Where segments overlap, the last of --labels counts.");
+    info.notes.emplace_back("Where segments overlap, the last of `labels` counts.");
   }
   return std::make_unique<SegmentSource>(std::move(layers), std::move(info), chosen);
 }

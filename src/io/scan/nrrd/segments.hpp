@@ -2,7 +2,7 @@
 // separate layers may have the same label.
 #pragma once
 
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 #include "voxphys/volume.hpp"
 
 namespace voxphys {

@@ -6,7 +6,7 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Stored types that are no VoxelType. Each is read as the float of its width.
 enum class Encoding { kPlain, kInt64, kUint64, kVaxFloat };
@@ -48,4 +48,4 @@ class CountingSink : public VolumeSink {
   std::int64_t missing_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

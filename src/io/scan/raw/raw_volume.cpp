@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/raw/raw.hpp"
 #include "io/scan/stated_grid.hpp"
@@ -14,7 +14,7 @@
 namespace voxphys {
 namespace {
 
-constexpr std::string_view kByFlags = "Describe the voxels with --raw-shape and --raw-type";
+constexpr std::string_view kByHand = "Describe the voxels with `raw_shape` and `raw_type`";
 
 std::unique_ptr<VolumeSource> open_exactly(const Path& path, VolumeInfo info, RawLayout layout,
                                            std::string_view remedy) {
@@ -102,14 +102,14 @@ std::unique_ptr<VolumeSource> open_described_raw(const Path& path, const ReadOpt
   const auto type = type_named(options.raw_type.value_or(""));
   const auto is_count = [](double n) { return n >= 1 && n <= INT32_MAX && n == std::floor(n); };
   if (!type || options.raw_shape.size() != 3 || !std::ranges::all_of(options.raw_shape, is_count)) {
-    throw InputError("a raw file needs --raw-type, and --raw-shape with three whole numbers");
+    throw InputError("a raw file needs `raw_type`, and `raw_shape` with three whole numbers");
   }
   VolumeInfo info;
   info.format = "raw";
   info.type = *type;
   std::ranges::copy(options.raw_shape, info.geometry.shape.begin());
   return open_exactly(path, info, {options.raw_offset.value_or(0), options.raw_byte_order == "big"},
-                      "Check --raw-shape, --raw-type and --raw-offset");
+                      "Check `raw_shape`, `raw_type` and `raw_offset`");
 }
 
 std::unique_ptr<VolumeSource> open_pcr(const Path& header, const Path& voxels) {
@@ -120,7 +120,7 @@ std::unique_ptr<VolumeSource> open_pcr(const Path& header, const Path& voxels) {
   info.geometry.shape = shape_from(fields, "Volume_Size");
   const std::int64_t code = fields.whole_number("Format", 0);
   if (code != 1 && code != 5 && code != 10) {
-    fields.reject("Format", fmt::format("1 (uint8), 5 (uint16) or 10 (float32). {}", kByFlags));
+    fields.reject("Format", fmt::format("1 (uint8), 5 (uint16) or 10 (float32). {}", kByHand));
   }
   info.type = code == 1 ? VoxelType::kUint8 : code == 5 ? VoxelType::kUint16 : VoxelType::kFloat32;
   set_grid(header, info, [&](StatedGrid& grid) {
@@ -128,7 +128,7 @@ std::unique_ptr<VolumeSource> open_pcr(const Path& header, const Path& voxels) {
     grid.spacing = {side, side, side};
     grid.unit = 1;
   });
-  return open_exactly(voxels_for(header, voxels), info, {}, kByFlags);
+  return open_exactly(voxels_for(header, voxels), info, {}, kByHand);
 }
 
 std::unique_ptr<VolumeSource> open_vgi(const Path& header, const Path& voxels) {
@@ -154,7 +154,7 @@ std::unique_ptr<VolumeSource> open_vgi(const Path& header, const Path& voxels) {
     if (std::error_code absent; !is_regular_file(data, absent)) data = voxels_for(header, {});
   }
   const bool big_endian = file.word("Endian").starts_with("big");
-  return open_exactly(data, info, {file.whole_number("SkipHeader", 0), big_endian}, kByFlags);
+  return open_exactly(data, info, {file.whole_number("SkipHeader", 0), big_endian}, kByHand);
 }
 
 std::unique_ptr<VolumeSource> open_xtekct(const Path& header, const Path& voxels) {
@@ -174,7 +174,7 @@ std::unique_ptr<VolumeSource> open_xtekct(const Path& header, const Path& voxels
     grid.spacing = {side("VoxelSizeX"), side("VoxelSizeY"), side("VoxelSizeZ")};
     grid.unit = length_unit(fields, "Units");
   });
-  return open_exactly(data, info, {}, kByFlags);
+  return open_exactly(data, info, {}, kByHand);
 }
 
 std::unique_ptr<VolumeSource> open_scanner_volume(const Path& path) {

@@ -1,10 +1,11 @@
 #include "io/scan/raw/text_voxels.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "core/text.hpp"
 #include "image/slabs.hpp"
+#include "io/file/text_lines.hpp"
 #include "io/scan/header.hpp"
 
 namespace voxphys {
@@ -54,16 +55,16 @@ class TextSource final : public DescribedSource {
     if (word.empty()) refuse(bytes_->path(), "is truncated: it ends before its last voxel");
     // In XML the closing tag may follow the last number at once.
     word = word.substr(0, word.find('<', 1));
-    if (word.starts_with('+')) word.remove_prefix(1);
+    std::string_view rest = word;
     double number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+    const bool is_number = consume_number(rest, number) && rest.empty();
     if (scale_ != 1) number = std::round(scale_ * number);
     const bool in_range = number >= lowest && number <= highest;
     const bool fits =
         whole ? in_range && number == std::floor(number) : in_range || !std::isfinite(number);
-    if (error != std::errc{} || end != word.data() + word.size() || !fits) {
-      refuse(bytes_->path(), "is truncated or corrupt: '{:.20}' stands for a voxel of type {}",
-             word, type_name(info_.type));
+    if (!is_number || !fits) {
+      refuse(bytes_->path(), "is truncated or corrupt: {} stands for a voxel of type {}",
+             excerpt(word), type_name(info_.type));
     }
     return number;
   }

@@ -6,6 +6,8 @@
 #include "image/alignment.hpp"
 #include "image/statistics.hpp"
 #include "io/file/file.hpp"
+#include "io/file/header_fields.hpp"
+#include "io/scan/grid_comment.hpp"
 #include "io/scan/header.hpp"
 #include "io/scan/raw/raw.hpp"
 #include "io/scan/scanco/aim_packing.hpp"
@@ -86,7 +88,7 @@ Blocks read_blocks(InputFile& file) {
   return {layout, std::move(header), std::move(log), start + entry(1) + entry(2), entry(3)};
 }
 
-VolumeInfo describe(const Blocks& blocks, VoxelType type) {
+VolumeInfo describe(const Path& path, const Blocks& blocks, VoxelType type) {
   const Layout& layout = blocks.layout;
   VolumeInfo info;
   info.format = fmt::format("Scanco AIM {}", layout.name);
@@ -103,6 +105,10 @@ VolumeInfo describe(const Blocks& blocks, VoxelType type) {
   info.geometry.origin = info.geometry.position({pos[0] + 0.5, pos[1] + 0.5, pos[2] + 0.5});
   info.positioned = true;
   info.oriented = info.scanco_origin = blocks.log.find(kAxesLeftOut) == std::string::npos;
+  if (!info.oriented) {
+    const HeaderFields comments(path, blocks.log, '=');
+    read_grid_comment(path, comments.text(fmt::format("! {}", kGridComment)), info);
+  }
   info.scanner_log = blocks.log;
   // Segmentations, which are 8-bit, inherit the keys of the grey scan that they came from.
   if (voxel_bytes(type) > 1) info.calibration = calibration_of(read_scanco_log(blocks.log));
@@ -117,12 +123,12 @@ std::int32_t code_of(const Path& path, VoxelType type) {
   for (const auto& [code, stored] : kTypes) {
     if (stored.type == type) return code;
   }
-  refuse(path, "an AIM cannot hold {} voxels. Give --type", type_name(type));
+  refuse(path, "an AIM cannot hold {} voxels. Give `type`", type_name(type));
 }
 
 std::string image_header(const Path& path, const VolumeInfo& info, const Layout& layout) {
   if (!info.has_voxel_size()) {
-    refuse(path, "an AIM needs a voxel size. Give --voxel-size");
+    refuse(path, "an AIM needs a voxel size. Give `voxel_size`");
   }
   std::string header(layout.header_bytes, '\0');
   header[0] = layout.width == 8 ? 0x18 : 0x10;
@@ -140,6 +146,13 @@ std::string image_header(const Path& path, const VolumeInfo& info, const Layout&
   return header;
 }
 
+std::string comments_on_axes(const VolumeInfo& info) {
+  if (info.geometry.axes != Geometry{}.axes) {
+    return fmt::format("{}! {}={}\n", kAxesLeftOut, kGridComment, grid_comment(info.geometry));
+  }
+  return std::string(info.oriented || !info.positioned ? "" : kAxesLeftOut);
+}
+
 /// Scanco's own files are signed, and few programs read any others. Where unsigned values all fit
 /// the signed type, it is given that type's code at the end.
 class AimSink final : public CountingSink {
@@ -149,9 +162,7 @@ class AimSink final : public CountingSink {
     const std::int64_t data_bytes = volume_bytes(path, info);
     const Layout& layout = data_bytes > INT32_MAX ? k030 : k020;
     const std::string header = image_header(path, info, layout);
-    const bool has_axes = info.oriented || !info.positioned;
-    const bool upright = has_axes && info.geometry.axes == Geometry{}.axes;
-    const std::string log = write_scanco_log(info).append(upright ? "" : kAxesLeftOut) + '\0';
+    const std::string log = write_scanco_log(info) + comments_on_axes(info) + '\0';
     std::string table(5 * layout.width, '\0');
     const std::array lengths{std::ssize(table), std::ssize(header), std::ssize(log), data_bytes};
     for (int i = 0; i < 4; ++i) put(table, i * layout.width, layout.width, lengths[i]);
@@ -198,7 +209,7 @@ std::unique_ptr<VolumeSource> open_aim(const Path& path) {
   const auto* type = std::find_if(kTypes.begin(), kTypes.end(),
                                   [&](const auto& each) { return each.first == code; });
   if (type == kTypes.end()) refuse(path, "its data type {:#010x} is none of grey values", code);
-  VolumeInfo info = describe(blocks, type->second.type);
+  VolumeInfo info = describe(path, blocks, type->second.type);
   const std::int64_t raw_bytes = volume_bytes(path, info);
   if (code == kBitCells) {
     return open_bit_cells(path, info, file->block(blocks.data_offset, blocks.data_bytes));

@@ -4,7 +4,7 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 struct PixelLayout {
   /// Of one sample. Fewer than 8 are packed from the top of each byte, and become a byte each.
@@ -52,4 +52,4 @@ class PictureSource : public DescribedSource {
   GreyPalette palette_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 #include "voxphys/volume.hpp"
 
 namespace voxphys {

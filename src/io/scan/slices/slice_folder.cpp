@@ -1,7 +1,6 @@
 #include "io/scan/slices/slice_folder.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <map>
 
@@ -27,6 +26,39 @@ using Series = std::multimap<std::int64_t, Path>;
 /// Each series under its name with # for the number, such as "slice#.tif".
 using Groups = std::map<std::string, Series>;
 
+/// Where z0.png has z-1.png beside it, the hyphen is a minus sign.
+void join_negative_numbers(Groups& groups) {
+  for (auto group = groups.begin(); group != groups.end();) {
+    std::string name = group->first;
+    const std::size_t sign = name.rfind("-#");
+    const auto others = sign == name.npos ? groups.end() : groups.find(name.erase(sign, 1));
+    if (others == groups.end() || !others->second.contains(0) || group->second.contains(0)) {
+      ++group;
+      continue;
+    }
+    for (const auto& [number, file] : group->second) others->second.emplace(-number, file);
+    group = groups.erase(group);
+  }
+}
+
+/// Refuses names such as z-5.png and s_-5.png, whose hyphen may be a minus sign. After a word, as
+/// in slice-5.png, or before a leading 0, it only separates.
+void refuse_doubtful_sign(const Path& folder, const std::string& pattern, const Series& series) {
+  const std::size_t sign = pattern.rfind("-#");
+  if (sign == pattern.npos || series.size() == 1) return;
+  const std::string_view before = std::string_view(pattern).substr(0, sign);
+  const std::string_view word = before.substr(before.find_last_of("_=.-") + 1);
+  const auto has_leading_zero = [&](const auto& each) {
+    return each.second.filename().string()[sign + 1] == '0';
+  };
+  if ((word.empty() || word == "z") && std::ranges::none_of(series, has_leading_zero)) {
+    refuse(folder,
+           "the hyphen in {} may be a minus sign, which leaves the order of the slices open. "
+           "Number them without it, rising along z",
+           series.begin()->second.filename().string());
+  }
+}
+
 /// By the number that has `later` more after it in a name.
 Groups group_by_number(const std::vector<Path>& files, int later) {
   Groups groups;
@@ -39,11 +71,11 @@ Groups group_by_number(const std::vector<Path>& files, int later) {
       end = std::string_view(name).substr(0, first).find_last_of(kDigits) + 1;
       first = std::string_view(name).substr(0, end).find_last_not_of(kDigits) + 1;
     }
-    std::int64_t number = 0;
-    std::from_chars(&name[first], &name[end], number);
+    const auto number = parse_integer<std::int64_t>(name.substr(first, end - first)).value_or(0);
     if (end > first) name.replace(first, end - first, 1, '#');
     groups[name].emplace(number, file);
   }
+  join_negative_numbers(groups);
   return groups;
 }
 
@@ -91,6 +123,7 @@ Series choose_series(const Path& folder, Groups groups, const std::vector<Skysca
     refuse(folder, "holds more than one series, such as {} and {}. Give each a folder of its own",
            groups.begin()->first, groups.rbegin()->first);
   }
+  refuse_doubtful_sign(folder, groups.begin()->first, groups.begin()->second);
   return groups.begin()->second;
 }
 

@@ -7,7 +7,7 @@ namespace voxphys {
 
 /// How a refusal of such a file ends.
 constexpr const char* kWhiteIsZeroRemedy =
-    "Give --white-is-zero invert if bone is bright on the screen, or --white-is-zero keep if bone "
+    "Give `white_is_zero` invert if bone is bright on the screen, or `white_is_zero` keep if bone "
     "has the high stored values. A mask must be saved with black as zero";
 
 }  // namespace voxphys

@@ -103,10 +103,11 @@ bool is_tiff(std::string_view head) {
   return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
 }
 
-std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options) {
+std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options,
+                                        Stacks stacks) {
   static auto* const kOpen =
       SharedLibrary::plugin("tiff").function<decltype(voxphys_open_tiff)>("voxphys_open_tiff");
-  return std::unique_ptr<VolumeSource>(kOpen(path, options));
+  return std::unique_ptr<VolumeSource>(kOpen(path, options, stacks));
 }
 
 int tiff_sample_format(VoxelType type) {

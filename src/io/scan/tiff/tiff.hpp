@@ -7,18 +7,23 @@
 #include "io/scan/slices/slice_options.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// The format of a volume that one OME-TIFF describes, and several hold.
 constexpr const char* kOmeFileSet = "OME-TIFF files";
 
-bool is_tiff(std::string_view head);
-std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options = {});
+/// What to do with pages past those that the first one describes. They may be further slabs of the
+/// volume, or other volumes.
+enum class Stacks { kRefuseSeveral, kJoin };
 
-/// Uncompressed pages with ImageJ's description; BigTIFF from 4 GB on. There is no orientation.
+bool is_tiff(std::string_view head);
+std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options = {},
+                                        Stacks stacks = Stacks::kRefuseSeveral);
+
+/// Uncompressed pages with ImageJ's description; BigTIFF from 4 GB on.
 std::unique_ptr<VolumeSink> create_tiff(const Path& path, const VolumeInfo& info);
 
 /// The value of the tag SampleFormat.
 int tiff_sample_format(VoxelType type);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -4,14 +4,34 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
+#include "io/file/text_lines.hpp"
+#include "io/scan/grid_comment.hpp"
 #include "io/scan/header.hpp"
 
 namespace voxphys {
 namespace {
 
+constexpr std::string_view kTifffileShape = R"("shape": [)";
+
+/// ImageJ gives the voxel at which the coordinates are 0.
+void read_imagej_origin(const HeaderFields& fields, VolumeInfo& info) {
+  const Vector3 size = info.geometry.sides();
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto voxels = fields.number(fmt::format("{}origin", "xyz"[axis]));
+    if (!voxels || !std::isfinite(*voxels * size[axis])) continue;
+    info.geometry.origin[axis] = 0 - *voxels * size[axis];
+    info.positioned = true;
+  }
+}
+
 void read_imagej_geometry(const HeaderFields& fields, const std::array<double, 2>& resolution,
                           VolumeInfo& info) {
+  // A part that voxphys cut from a scan without a voxel size has all three origins, in voxels.
+  if (!fields.has("unit") && fields.has("xorigin") && fields.has("yorigin") &&
+      fields.has("zorigin")) {
+    read_imagej_origin(fields, info);
+  }
   const auto unit = millimetres_in(fields.text("unit"));
   if (!unit || !(resolution[0] > 0 && resolution[1] > 0)) return;
   const auto unit_of = [&](const char* key) {
@@ -27,12 +47,7 @@ void read_imagej_geometry(const HeaderFields& fields, const std::array<double, 2
         fmt::format("The file gives a pixel of {:.6g} mm, but no step between slices.", size[0]));
     return;
   }
-  for (int axis = 0; axis < 3; ++axis) {
-    const auto voxels = fields.number(fmt::format("{}origin", "xyz"[axis]));
-    if (!voxels || !std::isfinite(*voxels * size[axis])) continue;
-    info.geometry.origin[axis] = 0 - *voxels * size[axis];
-    info.positioned = true;
-  }
+  read_imagej_origin(fields, info);
 }
 
 /// ImageJ's calibration function, of which a straight line is applied.
@@ -67,17 +82,35 @@ StackDescription read_imagej(const HeaderFields& fields, const std::array<double
                                      counts[1] > 1 ? "channels" : "time points"));
   }
   read_imagej_geometry(fields, resolution, info);
+  read_grid_comment(fields.path(), fields.text(kGridComment), info);
   return {.slices = fields.whole_number("images", counts[0]),
           .contiguous = true,
           .values = read_imagej_function(fields, info),
           .from_imagej = true};
 }
 
+/// The pages of a stack lie along z, and their rows along x. The user may have told tifffile
+/// otherwise.
+void check_tifffile_axes(const Path& path, std::string_view text) {
+  constexpr std::string_view kKey = R"("axes": ")";
+  const std::size_t key = text.find(kKey);
+  if (key == text.npos) return;
+  text.remove_prefix(key + kKey.size());
+  const std::string_view axes = text.substr(0, text.find('"'));
+  std::string in_space = lower_case(axes);
+  std::erase_if(in_space, [](char letter) { return letter < 'x' || letter > 'z'; });
+  if (!std::ranges::is_sorted(in_space, std::greater{})) {
+    refuse(path, "its axes run {}. Transpose the array so that they run ZYX, and save it again",
+           excerpt(axes));
+  }
+}
+
 /// Python's tifffile notes the shape of the array, whose last axis may be that of the colours.
 StackDescription read_tifffile(const Path& path, std::string_view text, const Index3& page) {
-  const std::string_view list = text.substr(0, text.find(']')).substr(text.find('['));
+  std::string_view list = text.substr(text.find(kTifffileShape) + kTifffileShape.size());
+  list = list.substr(0, list.find(']'));
   std::vector<double> sides;
-  for (const std::string_view side : split(list, "[,")) {
+  for (const std::string_view side : split(list, ",")) {
     if (side != "1")
       sides.push_back(std::clamp<double>(parse_number(side).value_or(0), 0, INT32_MAX));
   }
@@ -97,6 +130,7 @@ StackDescription read_tifffile(const Path& path, std::string_view text, const In
   if (sides.size() > 1) {
     refuse(path, "is {}-D, with more than one volume. Save the one to use", dimensions);
   }
+  check_tifffile_axes(path, text);
   return {.slices = sides.empty() ? 1 : static_cast<std::int64_t>(sides[0]),
           .contiguous = text.find(R"("truncated": true)") != std::string_view::npos,
           .values = {},
@@ -108,17 +142,20 @@ StackDescription read_tifffile(const Path& path, std::string_view text, const In
 StackDescription read_tiff_description(const Path& path, std::string_view text,
                                        const std::array<double, 2>& resolution, VolumeInfo& info) {
   if (text.starts_with("ImageJ=")) return read_imagej({path, text, '='}, resolution, info);
-  if (text.starts_with(R"({"shape": [)")) return read_tifffile(path, text, info.geometry.shape);
+  if (text.starts_with('{') && text.find(kTifffileShape) != text.npos) {
+    return read_tifffile(path, text, info.geometry.shape);
+  }
   return {};
 }
 
 std::string write_tiff_description(const VolumeInfo& info) {
   const Geometry& geometry = info.geometry;
   std::string text = fmt::format("ImageJ=1.11a\nimages={0}\nslices={0}\n", geometry.shape[2]);
-  if (!info.has_voxel_size()) return text;
-  const Vector3& size = *geometry.voxel_size;
-  text += fmt::format("unit=mm\nspacing={}\n", size[2]);
-  for (int axis = 0; axis < 3 && info.positioned; ++axis) {
+  const Vector3 size = geometry.sides();
+  const KnownFacts known(info);
+  if (info.has_voxel_size()) text += fmt::format("unit=mm\nspacing={}\n", size[2]);
+  if (known.axes) text += fmt::format("{}={}\n", kGridComment, grid_comment(geometry));
+  for (int axis = 0; axis < 3 && known.origin; ++axis) {
     text += fmt::format("{}origin={}\n", "xyz"[axis], 0 - geometry.origin[axis] / size[axis]);
   }
   return text;

@@ -4,7 +4,7 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 struct StackDescription {
   /// 0 if it does not say.
@@ -26,4 +26,4 @@ StackDescription read_tiff_description(const Path& path, std::string_view text,
 /// ImageJ's, for a resolution in pixels per mm.
 std::string write_tiff_description(const VolumeInfo& info);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

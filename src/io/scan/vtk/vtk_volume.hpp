@@ -1,7 +1,7 @@
 // Scans that are VTK images. VTK itself takes longer to load than most scans take to read.
 #pragma once
 
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 #include "io/scan/stated_grid.hpp"
 #include "voxphys/scan.hpp"
 

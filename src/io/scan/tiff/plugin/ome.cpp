@@ -43,7 +43,7 @@ std::int64_t whole_number(const Path& path, const Node& node, const char* name,
 Node choose_image(const Path& path, const std::vector<Node>& images, const SliceOptions& options) {
   const std::int64_t number = options.series.value_or(images.size() == 1 ? 1 : 0);
   if (number < 1 || number > std::ssize(images)) {
-    refuse(path, "holds {0} OME image{1}. Give --series with a number from 1 to {0}", images.size(),
+    refuse(path, "holds {0} OME image{1}. Give `series` with a number from 1 to {0}", images.size(),
            images.size() == 1 ? "" : "s");
   }
   return images[number - 1];

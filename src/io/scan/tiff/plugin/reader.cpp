@@ -54,11 +54,12 @@ Directories main_pages(Directories all) {
   return all;
 }
 
-[[noreturn]] void refuse_surplus(const Path& path, std::size_t pages, std::int64_t slices) {
+[[noreturn]] void refuse_surplus(const Path& path, std::size_t pages, std::int64_t slices,
+                                 std::string_view way_out = "") {
   refuse(path,
          "has {} pages, but describes a stack of {}, as if several were joined. Save each volume "
-         "in one piece, in a file of its own",
-         pages, slices);
+         "in one piece, in a file of its own{}",
+         pages, slices, way_out);
 }
 
 /// The pages that the OME-XML lists, which may lie in the files beside this one.
@@ -103,7 +104,7 @@ bool is_inverted(const Path& path, const TiffPage& page, bool tags_are_for_show,
     refuse(path, "says that white is zero. {}", kWhiteIsZeroRemedy);
   }
   if (page.format == SAMPLEFORMAT_IEEEFP || page.bits == 64) {
-    refuse(path, "its values have no fixed range to invert. Give --white-is-zero keep");
+    refuse(path, "its values have no fixed range to invert. Give `white_is_zero` keep");
   }
   return true;
 }
@@ -179,7 +180,8 @@ void go_to(const TiffHandle& tiff, const Directory& directory) {
   tiff.check(TIFFSetSubDirectory(tiff.get(), directory.offset) == 1);
 }
 
-std::unique_ptr<VolumeSource> open_stack(const Path& path, const SliceOptions& options) {
+std::unique_ptr<VolumeSource> open_stack(const Path& path, const SliceOptions& options,
+                                         Stacks stacks) {
   const TiffHandle tiff(path, kReadMode);
   const std::string first_description = text_of(tiff, TIFFTAG_IMAGEDESCRIPTION);
   const Directories all = list_directories(tiff);
@@ -202,8 +204,9 @@ std::unique_ptr<VolumeSource> open_stack(const Path& path, const SliceOptions& o
         path, text_of(tiff, TIFFTAG_IMAGEDESCRIPTION),
         {tiff.field<float>(TIFFTAG_XRESOLUTION), tiff.field<float>(TIFFTAG_YRESOLUTION)}, info);
   }
-  if (stack.slices > 1 && stack.slices < std::ssize(pages)) {
-    refuse_surplus(path, pages.size(), stack.slices);
+  if (stack.slices > 1 && stack.slices < std::ssize(pages) && stacks != Stacks::kJoin) {
+    refuse_surplus(path, pages.size(), stack.slices,
+                   ", or give `data_set` all if they are slabs of one volume");
   }
   if (page.orientation != ORIENTATION_TOPLEFT) {
     info.notes.emplace_back("The pages are mirrored as their Orientation says; ImageJ ignores it.");
@@ -229,6 +232,7 @@ std::unique_ptr<VolumeSource> open_stack(const Path& path, const SliceOptions& o
 }  // namespace voxphys
 
 voxphys::VolumeSource* voxphys_open_tiff(const voxphys::Path& path,
-                                         const voxphys::SliceOptions& options) {
-  return voxphys::open_stack(path, options).release();
+                                         const voxphys::SliceOptions& options,
+                                         voxphys::Stacks stacks) {
+  return voxphys::open_stack(path, options, stacks).release();
 }

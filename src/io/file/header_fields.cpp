@@ -1,9 +1,10 @@
-#include "io/file/fields.hpp"
+#include "io/file/header_fields.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
+#include "io/file/text_lines.hpp"
 
 namespace voxphys {
 namespace {
@@ -15,25 +16,6 @@ std::string plain_key(std::string_view key) {
 }
 
 }  // namespace
-
-std::optional<Path> file_beside(Path path, std::string ending) {
-  std::error_code absent;
-  if (is_regular_file(path.replace_extension(ending), absent)) return path;
-  for (char& letter : ending) {
-    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
-  }
-  if (is_regular_file(path.replace_extension(ending), absent)) return path;
-  return std::nullopt;
-}
-
-bool is_among(std::string_view word, std::string_view list) {
-  const std::vector<std::string_view> words = split(list, ",");
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
-std::string_view without_bom(std::string_view text) {
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
 
 HeaderFields::HeaderFields(Path path, std::string_view text, char separator)
     : path_(std::move(path)) {
@@ -90,7 +72,7 @@ std::int64_t HeaderFields::whole_number(std::string_view key, std::int64_t if_ab
 
 void HeaderFields::reject(std::string_view key, std::string_view wanted) const {
   if (!has(key)) refuse(path_, "its header lacks '{}'", key);
-  refuse(path_, "its '{}' is '{}', but must be {}", key, text(key).substr(0, 80), wanted);
+  refuse(path_, "its '{}' is {}, but must be {}", key, excerpt(text(key)), wanted);
 }
 
 }  // namespace voxphys
