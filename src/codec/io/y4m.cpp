@@ -1,7 +1,6 @@
 #include "codec/io/y4m.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/text.hpp"
 
@@ -22,9 +21,7 @@ constexpr std::array<Sampling, 4> kSamplings{{{"mono", Channels::kGrey},
 
 /// 0 unless all of the text is a number.
 int whole_number(std::string_view text) {
-  int number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? number : 0;
+  return parse_integer<int>(text).value_or(0);
 }
 
 /// From what follows the C of a header's word, such as 420mpeg2, 444p10 or mono16.

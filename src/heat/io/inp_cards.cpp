@@ -1,7 +1,6 @@
 #include "heat/io/inp_cards.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "core/memory.hpp"
@@ -106,8 +105,10 @@ std::string_view Line::field() {
 std::optional<double> Line::optional_number() {
   skip_blanks();
   double number = 0;
-  const auto [stop, error] = std::from_chars(at_, end_, number);
-  if (error == std::errc{} && std::isfinite(number) && ends_field(stop)) return number;
+  std::string_view rest(at_, end_);
+  if (consume_number(rest, number) && std::isfinite(number) && ends_field(rest.data())) {
+    return number;
+  }
   const std::string_view text = field();
   return text.empty() ? std::nullopt : std::optional(deck_->number(text));
 }

@@ -1,9 +1,9 @@
 #include "heat/io/inp_sets.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/suggestion.hpp"
+#include "core/text.hpp"
 
 namespace voxphys::inp {
 namespace {
@@ -13,10 +13,7 @@ std::string_view noun(Kind kind) {
 }
 
 std::optional<std::int64_t> as_label(std::string_view text) {
-  std::int32_t label = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), label);
-  if (error != std::errc{} || end != text.data() + text.size()) return {};
-  return label;
+  return parse_integer<std::int32_t>(text);
 }
 
 void sort_unique(std::vector<std::uint32_t>& members) {
