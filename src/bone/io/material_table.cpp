@@ -49,7 +49,8 @@ std::vector<Term> elastic_terms() {
 void check_further_column(std::string_view heading) {
   constexpr std::string_view kStems =
       "yield,strength,harden,plastic,tangent,ultimate,fail,damage,stress,strain,sigma,creep,visco,"
-      "expansion,shear,bulk,modul,poisson,lame,orient,angle,direction,scal,factor,multipl";
+      "expansion,shear,bulk,modul,poisson,lame,orient,angle,direction,transvers,longitud,scal,"
+      "factor,multipl";
   const std::vector<std::string> words = words_of(heading);
   const auto has_word = [&](std::string_view list) {
     return std::ranges::any_of(words, [&](const auto& word) { return is_among(word, list); });
@@ -61,8 +62,10 @@ void check_further_column(std::string_view heading) {
   const auto is_stress = [](const UnitMention& each) {
     return fit_unit(each.unit, "MPa").has_value();
   };
+  // A symbol with a subscript, as in E_transverse, G_axial or nu_tl, is an elastic constant.
+  const bool is_constant = !words.empty() && is_among(words[0], "e,g,k,nu,el,ea,young,youngs");
   if (std::ranges::any_of(split(kStems, ","), has_stem) || has_word("sy,fy,uts,et,cte") ||
-      is_among(letters_of(heading), "g,k") || std::ranges::any_of(find_units(heading), is_stress)) {
+      is_constant || std::ranges::any_of(find_units(heading), is_stress)) {
     throw InputError(
         "the column '{:.80}' would have no effect, since a table gives only the elastic constants. "
         "Remove it. voxphys plasticity takes --yield-stress or --yield-strain",
