@@ -200,8 +200,12 @@ class Study {
     out_ = out;
     const Json stored = stored_result(out);
     const Json earlier = stored_rows(out, stored);
-    folder_.emplace(out, overwrite || stored.contains("scans"),
-                    std::vector<std::string>{kStudyTable});
+    try {
+      folder_.emplace(out, overwrite || stored.contains("scans"),
+                      std::vector<std::string>{kStudyTable});
+    } catch (const InputError& error) {
+      throw InputError("{}", with_flags(error.what(), given_options()));
+    }
     folder_->file(kStudyTable);
     ledger_.emplace(case_, out, overwrite, session_.monitor);
     std::map<std::string, std::size_t> by_folder;
