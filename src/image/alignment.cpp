@@ -276,7 +276,7 @@ bool may_be_drawn_on(const VolumeInfo& file, const VolumeInfo& other) {
          overlap_of(seen, other.geometry) > kMostly;
 }
 
-/// For files that may_be_parts().
+/// Aligns files for which may_be_parts() holds.
 Alignment as_parts(const VolumeInfo& scan, const VolumeInfo& over) {
   const Geometry& frame = scan.geometry;
   const Geometry& grid = over.geometry;

@@ -62,8 +62,8 @@ std::string explain(Doubt doubt, const VolumeInfo& scan, const VolumeInfo& over)
              "both with their position";
     case Doubt::kNoAxes:
       return fmt::format(
-          "it or the scan has an origin but no axes, and {}. If one was flipped or turned, that is "
-          "lost: save it from its original as NIfTI. Otherwise: {}",
+          "it or the scan has an origin but no axes, and {}. {}. But a flip or turn would be "
+          "lost, so save a file that had one from its original as NIfTI",
           places, ways);
     case Doubt::kLostAxes:
       return fmt::format(
@@ -73,8 +73,8 @@ std::string explain(Doubt doubt, const VolumeInfo& scan, const VolumeInfo& over)
     case Doubt::kHiddenAxes:
       return fmt::format(
           "it or the scan is a flipped or turned TIFF or AIM, whose axes other programs do not "
-          "see, and {}. If one of those made the other file from it, use NIfTI in its place. "
-          "Otherwise: {}",
+          "see, and {}. {}. But if such a program made the other file from it, use NIfTI in its "
+          "place",
           places, ways);
     case Doubt::kOneSize:
       return fmt::format(

@@ -38,7 +38,7 @@ class Components {
   /// The mask must outlive this object, and change only through keep().
   Components(const Mask& mask, Contact contact);
 
-  /// In the order of their first voxels.
+  /// The pieces are in the order of their first voxels.
   const std::vector<Piece>& pieces() const { return pieces_; }
   /// The piece that holds a set voxel.
   std::uint32_t piece_at(const Index3& voxel) const;

@@ -199,16 +199,15 @@ class Voted final : public Filtered {
 
 void check_growth(const Geometry& geometry, const Vector3& ratio) {
   // Sixteen times finer along every axis shows nothing new, and comes from a mistaken unit.
-  constexpr double kMostGrowth = 16 * 16 * 16;
+  constexpr double kMaxGrowth = 16 * 16 * 16;
   constexpr double kAlwaysAllowed = 512.0 * 512 * 512;
   const double growth = 1 / (ratio[0] * ratio[1] * ratio[2]);
   const double voxels = growth * geometry.voxels();
-  if ((growth > kMostGrowth && voxels > kAlwaysAllowed) ||
-      (growth > 1 && voxels > kMostNewVoxels)) {
+  if ((growth > kMaxGrowth && voxels > kAlwaysAllowed) || (growth > 1 && voxels > kMaxNewVoxels)) {
     throw InputError(
         "resampling would make {:.3g} voxels of {}. The limit is {} times as many, and {:.2g} in "
         "all. Check that the new voxel size is in mm, or crop the scan",
-        voxels, geometry.voxels(), kMostGrowth, kMostNewVoxels);
+        voxels, geometry.voxels(), kMaxGrowth, kMaxNewVoxels);
   }
 }
 

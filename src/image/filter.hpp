@@ -9,7 +9,7 @@
 namespace voxphys {
 
 /// The most voxels that resampling or a phantom may make, which is a large detector's whole scan.
-constexpr double kMostNewVoxels = 4096.0 * 4096 * 4096;
+constexpr double kMaxNewVoxels = 4096.0 * 4096 * 4096;
 
 /// A Gaussian of `sigma` voxels, cut off after `support` voxels and normalised, in float32. Past
 /// the box, its outermost voxels repeat.

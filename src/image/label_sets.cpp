@@ -33,7 +33,7 @@ Mask voxels_with(VolumeSource& source, const std::vector<double>& labels, Monito
 
 std::vector<double> labels_within(VolumeSource& source, const Mask& mask, std::string_view what,
                                   Monitor& monitor) {
-  constexpr std::size_t kMostLabels = 4096;
+  constexpr std::size_t kMaxLabels = 4096;
   constexpr double kLargestLabel = 1 << 24;
   const VolumeInfo& info = source.info();
   std::set<double> found;
@@ -43,8 +43,8 @@ std::vector<double> labels_within(VolumeSource& source, const Mask& mask, std::s
       throw InputError("{} must hold labels, and {} is not a whole number below 2^24", what, value);
     }
     found.insert(last = value);
-    if (found.size() > kMostLabels) {
-      throw InputError("{} must hold at most {} labels, not grey values", what, kMostLabels);
+    if (found.size() > kMaxLabels) {
+      throw InputError("{} must hold at most {} labels, not grey values", what, kMaxLabels);
     }
   };
   for_each_slab(source, monitor, "labels", [&](std::int64_t z, std::span<const std::byte> slab) {

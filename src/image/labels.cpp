@@ -31,7 +31,7 @@ bool include(std::vector<double>& labels, double value) {
   if (std::find(labels.begin(), labels.end(), value) != labels.end()) return true;
   labels.push_back(value);
   return std::isfinite(value) && value == std::floor(value) &&
-         labels.size() <= LabelCensus::kMostLabels;
+         labels.size() <= LabelCensus::kMaxLabels;
 }
 
 template <class T>

@@ -12,7 +12,7 @@ namespace voxphys {
 /// them unless all are equal.
 class LabelCensus {
  public:
-  static constexpr std::size_t kMostLabels = 8;
+  static constexpr std::size_t kMaxLabels = 8;
 
   void add(VoxelType type, std::span<const std::byte> slab);
 

@@ -7,10 +7,10 @@ namespace voxphys {
 
 std::int64_t slab_depth(std::size_t slice_bytes) {
   constexpr std::int64_t kShare = 1 << 20;
-  constexpr std::int64_t kMostBytes = 64 << 20;
+  constexpr std::int64_t kMaxBytes = 64 << 20;
   const auto bytes = std::max<std::int64_t>(slice_bytes, 1);
   const std::int64_t depth = std::max<std::int64_t>(kShare / bytes, 1) * thread_count();
-  return std::max<std::int64_t>(std::min(depth, kMostBytes / bytes), 1);
+  return std::max<std::int64_t>(std::min(depth, kMaxBytes / bytes), 1);
 }
 
 void parallel_pieces(std::int64_t count,

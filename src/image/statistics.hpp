@@ -7,7 +7,7 @@
 
 namespace voxphys {
 
-/// Of the voxels that are not NaN. Without any, `min` exceeds `max`.
+/// These describe the voxels that are not NaN. Without any, `min` exceeds `max`.
 struct Statistics {
   double min = std::numeric_limits<double>::infinity();
   double max = -std::numeric_limits<double>::infinity();

@@ -21,9 +21,9 @@ void check_shape(const Index3& shape) {
       throw InputError("a phantom has 1 to {} voxels along each axis, not {}", kLongestSide, side);
     }
   }
-  if (1.0 * shape[0] * shape[1] * shape[2] > kMostNewVoxels) {
+  if (1.0 * shape[0] * shape[1] * shape[2] > kMaxNewVoxels) {
     throw InputError("a phantom has at most as many voxels as a cube of {:.0f}, not {} x {} x {}",
-                     std::cbrt(kMostNewVoxels), shape[0], shape[1], shape[2]);
+                     std::cbrt(kMaxNewVoxels), shape[0], shape[1], shape[2]);
   }
 }
 

@@ -198,12 +198,12 @@ std::unique_ptr<ByteSource> open_bytes(const Path& path) {
   return file;
 }
 
-void read_through(const Path& path, std::size_t most,
+void read_through(const Path& path, std::size_t max_bytes,
                   const std::function<void(std::string_view)>& take) {
   auto file = std::make_unique<InputFile>(path);
   if (is_gzip(file->head(2))) {
     const auto stream = std::make_unique<Inflater>(std::move(file), 0);
-    Array<char> text(std::min<std::size_t>(most, stream->capacity()));
+    Array<char> text(std::min<std::size_t>(max_bytes, stream->capacity()));
     while (const std::size_t count = stream->read_on(std::as_writable_bytes(std::span(text)))) {
       take({text.data(), count});
     }
@@ -211,7 +211,7 @@ void read_through(const Path& path, std::size_t most,
   }
   Array<char> text;
   for (std::int64_t offset = 0; offset < file->capacity(); offset += std::ssize(text)) {
-    text.resize(std::min<std::size_t>(most, file->capacity() - offset));
+    text.resize(std::min<std::size_t>(max_bytes, file->capacity() - offset));
     file->read(offset, std::as_writable_bytes(std::span(text)));
     take({text.data(), text.size()});
   }

@@ -19,8 +19,8 @@ std::unique_ptr<ByteSource> inflated(std::unique_ptr<InputFile> file, std::int64
 /// The file's bytes, inflated if it is a gzip file.
 std::unique_ptr<ByteSource> open_bytes(const Path& path);
 
-/// Hands those bytes to `take` in order, up to `most` at a time.
-void read_through(const Path& path, std::size_t most,
+/// Hands those bytes to `take` in order, up to `max_bytes` at a time.
+void read_through(const Path& path, std::size_t max_bytes,
                   const std::function<void(std::string_view)>& take);
 
 /// Appends one gzip member to `file`, compressing each write on all threads.

@@ -20,7 +20,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Hdf5Object, labels, numbers, shape, numeric, 
 
 namespace {
 
-constexpr std::size_t kMostContentsBytes = 4 << 20;
+constexpr std::size_t kMaxContentsBytes = 4 << 20;
 constexpr std::int64_t kRunValues = 1 << 22;
 
 template <class Function>
@@ -58,7 +58,7 @@ Hdf5File::Hdf5File(Path path) : path_(std::move(path)) {
   bytes_ = file.capacity();
   if (!is_hdf5(file.head(520))) refuse(path_, "is no HDF5 file");
   const auto list = plugin_function<decltype(voxphys_list_hdf5)>("voxphys_list_hdf5");
-  Array<std::uint8_t> packed(kMostContentsBytes);
+  Array<std::uint8_t> packed(kMaxContentsBytes);
   read_isolated({&path_, 1}, std::as_writable_bytes(std::span(packed)),
                 [&](const Path& name, std::span<std::byte> room) {
                   list(name, contents_);

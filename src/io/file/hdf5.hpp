@@ -36,7 +36,7 @@ struct Hdf5Object {
   std::vector<std::string> texts;
 };
 
-/// By path, such as "/" and "/Mesh/Elements".
+/// The objects of a file by their path, such as "/" and "/Mesh/Elements".
 using Hdf5Contents = std::map<std::string, Hdf5Object>;
 
 /// Whatever is asked for and missing is an InputError that names it.

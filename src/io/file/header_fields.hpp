@@ -11,7 +11,7 @@
 
 namespace VOXPHYS_INTERNAL voxphys {
 
-/// In bytes.
+/// The bytes of a text header that are read. Real ones have a few thousand.
 constexpr std::int64_t kLongestTextHeader = 1 << 20;
 
 /// Keys are compared without case or spaces. Where one repeats, its last value holds.
@@ -24,7 +24,7 @@ class HeaderFields {
   bool has(std::string_view key) const;
   /// Empty if the key is absent.
   std::string text(std::string_view key) const;
-  /// In lower case.
+  /// The value in lower case.
   std::string word(std::string_view key) const;
   /// Empty if the key is absent or its value is no number.
   std::optional<double> number(std::string_view key) const;

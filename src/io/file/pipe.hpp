@@ -16,7 +16,7 @@ class InputPipe {
   InputPipe& operator=(const InputPipe&) = delete;
   ~InputPipe();
 
-  /// For messages.
+  /// What messages call it.
   const Path& name() const { return name_; }
   /// The share of a file that has been read. 0 for a pipe.
   double progress() const;

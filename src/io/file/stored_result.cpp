@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 using Json = nlohmann::ordered_json;
 
 /// A study of 10,000 scans has a result of about 20 MB, nested 6 deep.
-constexpr std::int64_t kMostBytes = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxBytes = std::int64_t{1} << 30;
 constexpr int kDeepestNesting = 64;
 
 int nesting_of(std::string_view json) {
@@ -130,10 +130,10 @@ std::string Checksum::with_size() const {
 Json read_stored_json(const Path& file) {
   const FileLog::Scope unlogged(nullptr);
   InputFile input(file);
-  if (input.capacity() > kMostBytes) {
+  if (input.capacity() > kMaxBytes) {
     refuse(file, "is over 1 GB, so voxphys did not write it. Move it, or choose another folder");
   }
-  const std::string text = input.head(kMostBytes);
+  const std::string text = input.head(kMaxBytes);
   if (nesting_of(text) > kDeepestNesting) {
     refuse(file,
            "is nested more than {} deep, so voxphys did not write it. Move it, or choose another "

@@ -62,10 +62,10 @@ std::string_view TextLines::word() {
   return {first, end};
 }
 
-void TextLines::words(std::vector<std::string_view>& found, std::size_t most) {
+void TextLines::words(std::vector<std::string_view>& found, std::size_t limit) {
   found.clear();
   for (std::string_view each = word(); !each.empty(); each = word()) {
-    if (found.size() == most) refuse("there are too many fields, from {} on", excerpt(each));
+    if (found.size() == limit) refuse("there are too many fields, from {} on", excerpt(each));
     found.push_back(each);
   }
 }
@@ -90,10 +90,10 @@ double TextLines::to_number(std::string_view word, std::string_view what) const 
 }
 
 std::int64_t TextLines::to_whole(std::string_view word, std::string_view what,
-                                 std::int64_t most) const {
+                                 std::int64_t limit) const {
   const double value = to_number(word, what);
-  if (value != std::floor(value) || std::abs(value) > most) {
-    refuse("{} is {}, which is no whole number up to {}", what, excerpt(word), most);
+  if (value != std::floor(value) || std::abs(value) > limit) {
+    refuse("{} is {}, which is no whole number up to {}", what, excerpt(word), limit);
   }
   return static_cast<std::int64_t>(value);
 }
@@ -182,23 +182,23 @@ char* put_scientific(char* out, double value, int digits) {
 }
 
 // One task of each round writes what the round before has formatted.
-void write_records(ByteSink& file, std::int64_t count, std::size_t most_bytes, Monitor& monitor,
+void write_records(ByteSink& file, std::int64_t count, std::size_t max_bytes, Monitor& monitor,
                    const std::function<char*(char*, std::int64_t)>& put) {
-  const std::int64_t each = std::max<std::size_t>(1, 2 * kPieceBytes / most_bytes);
+  const std::int64_t each = std::max<std::size_t>(1, 2 * kPieceBytes / max_bytes);
   const std::int64_t pieces = std::min<std::int64_t>(16 * thread_count(), count / each + 1);
   std::array<Array<char>, 2> buffers;
   std::array<std::vector<std::string_view>, 2> texts;
   for (std::int64_t first = 0, round = 0; first < count + each * pieces;
        first += each * pieces, round ^= 1) {
     monitor.step("Writing", std::min(1.0, 1.0 * first / std::max<std::int64_t>(count, 1)));
-    buffers[round].resize(pieces * each * most_bytes);
+    buffers[round].resize(pieces * each * max_bytes);
     texts[round].resize(pieces);
     parallel_for(pieces + 1, [&](std::int64_t task) {
       if (task == 0) {
         for (const std::string_view text : texts[round ^ 1]) file.write_text(text);
         return;
       }
-      char* const start = &buffers[round][(task - 1) * each * most_bytes];
+      char* const start = &buffers[round][(task - 1) * each * max_bytes];
       char* end = start;
       for (auto i = first + (task - 1) * each; i < std::min(count, first + task * each); ++i) {
         end = put(end, i);

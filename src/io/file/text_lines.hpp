@@ -18,19 +18,19 @@ class TextLines {
 
   /// Steps to the next line, and returns whether there is one.
   bool next();
-  /// From 1.
+  /// The line's number in the file, counted from 1.
   std::int64_t number() const { return number_; }
   std::string_view line() const { return line_; }
   /// Takes the next word off the line. It is empty at the line's end.
   std::string_view word();
-  /// Takes all that are left, and refuses more than `most`.
-  void words(std::vector<std::string_view>& found, std::size_t most);
+  /// Takes all that are left, and refuses more than `limit`.
+  void words(std::vector<std::string_view>& found, std::size_t limit);
   /// Takes the next word as a finite number, if the line has one left.
   bool take_number(double& value, std::string_view what);
   /// A word as a finite number, where Fortran's 1D-3 and 1-100 count. `what` names it in a refusal.
   double to_number(std::string_view word, std::string_view what) const;
-  /// The same for a whole number of at most `most` in size.
-  std::int64_t to_whole(std::string_view word, std::string_view what, std::int64_t most) const;
+  /// The same for a whole number of at most `limit` in size.
+  std::int64_t to_whole(std::string_view word, std::string_view what, std::int64_t limit) const;
 
   /// Throws an InputError that names the file and the line.
   template <class... Values>
@@ -81,8 +81,8 @@ void parse_pieces(TextLines& lines, const Parse& parse, const Keep& keep) {
 /// become 0. It needs room for 32 characters.
 char* put_scientific(char* out, double value, int digits);
 
-/// Appends `count` records. `put(out, i)` writes at most `most_bytes` of one, and returns the end.
-void write_records(ByteSink& file, std::int64_t count, std::size_t most_bytes, Monitor& monitor,
+/// Appends `count` records. `put(out, i)` writes at most `max_bytes` of one, and returns the end.
+void write_records(ByteSink& file, std::int64_t count, std::size_t max_bytes, Monitor& monitor,
                    const std::function<char*(char*, std::int64_t)>& put);
 
 }  // namespace voxphys

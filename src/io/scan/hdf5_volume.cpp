@@ -83,7 +83,7 @@ class Hdf5Source final : public DescribedSource {
   Index3 strides_{};
 };
 
-/// From a text such as "ZYX" or "z:y:x", or none unless it names all three axes of space.
+/// The names in a text such as "ZYX" or "z:y:x", or none unless it has all three axes of space.
 std::vector<std::string> letters_of_axes(std::string_view text) {
   const std::string lower = lower_case(text);
   const std::vector<std::string_view> words = split(lower, "\n:, ");

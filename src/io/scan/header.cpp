@@ -19,10 +19,10 @@ bool is_unity(const Vector3& size) {
 
 std::int64_t volume_bytes(const Path& path, const VolumeInfo& info) {
   constexpr std::int64_t kLongestAxis = (std::int64_t{1} << 31) - 1;
-  constexpr double kMostBytes = 1e17;
+  constexpr double kMaxBytes = 1e17;
   const auto [x, y, z] = info.geometry.shape;
   if (std::min({x, y, z}) < 1 || std::max({x, y, z}) > kLongestAxis ||
-      1.0 * voxel_bytes(info.type) * x * y * z > kMostBytes) {
+      1.0 * voxel_bytes(info.type) * x * y * z > kMaxBytes) {
     refuse(path, "is corrupt: its header claims {} x {} x {} voxels", x, y, z);
   }
   return static_cast<std::int64_t>(info.slice_bytes()) * z;

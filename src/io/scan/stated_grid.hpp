@@ -13,7 +13,7 @@ struct StatedGrid {
   std::optional<Vector3> spacing;
   /// The centre of the first voxel, in left-posterior-superior coordinates.
   std::optional<Vector3> origin;
-  /// Of any length.
+  /// The direction of each index axis, as a vector of any length.
   std::optional<std::array<Vector3, 3>> directions;
   /// The millimetres in the unit of spacing and origin. Empty if the file names none.
   std::optional<double> unit;

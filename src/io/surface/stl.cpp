@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::int64_t kHeader = 84;
 constexpr std::int64_t kRecord = 50;
-constexpr std::int64_t kMostTriangles = 1 << 28;
+constexpr std::int64_t kMaxTriangles = 1 << 28;
 /// What a triangle takes until its surface is repaired.
 constexpr double kTriangleBytes = 400;
 
@@ -154,7 +154,7 @@ Surface read_stl(const Path& path) {
   const std::string head = file.head(512);
   const bool as_text = binary_size(head) != file.capacity() && is_text(head);
   const std::int64_t about = file.capacity() / (as_text ? 2 * kRecord : kRecord);
-  if (about > kMostTriangles) refuse(path, "has more than {} triangles", kMostTriangles);
+  if (about > kMaxTriangles) refuse(path, "has more than {} triangles", kMaxTriangles);
   require_memory(kTriangleBytes * about, "The surface", "Give it fewer triangles.");
   const std::string bytes = file.block(0, file.capacity());
   const std::vector<Vector3> corners =

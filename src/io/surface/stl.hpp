@@ -6,7 +6,7 @@
 
 namespace voxphys {
 
-/// By its name, or else by its content.
+/// Tells by the name of the file, or else by its content.
 bool is_stl(const Path& path);
 
 /// Corners with equal coordinates become one point. Points and triangles keep the file's order.

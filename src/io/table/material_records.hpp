@@ -14,7 +14,7 @@ struct MaterialRecord {
   /// Such as "row 3".
   std::string place;
   std::string name = {};
-  /// By the name of their term.
+  /// The numbers of the row, by the name of their term.
   std::map<std::string, TableValue> values = {};
 
   /// Throws an InputError if it has that value already.

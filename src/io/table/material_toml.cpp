@@ -10,7 +10,7 @@ namespace voxphys {
 namespace {
 
 /// A material has at most 12 keys, and each can be spelt in several ways.
-constexpr std::size_t kMostKeys = 100;
+constexpr std::size_t kMaxKeys = 100;
 
 bool is_unit_key(std::string_view key) {
   const std::vector<std::string> words = words_of(key);
@@ -82,7 +82,7 @@ class SheetWriter {
   void set(SheetRow& row, std::string_view key, std::string text) {
     std::vector<std::string>& keys = sheet_.heading.cells;
     const std::size_t column = std::ranges::find(keys, key) - keys.begin();
-    if (column == kMostKeys) throw InputError("the file has over {} different keys", kMostKeys);
+    if (column == kMaxKeys) throw InputError("the file has over {} different keys", kMaxKeys);
     if (column == keys.size()) keys.emplace_back(key);
     row.cells.resize(std::max(row.cells.size(), column + 1));
     row.cells[column] = std::move(text);

@@ -223,12 +223,13 @@ MatrixMarketFile::MatrixMarketFile(Path path, Monitor* monitor) : path_(std::mov
 
 template <class Real>
 CsrMatrix<Real> MatrixMarketFile::csr() const {
-  double most = 0;
-  for (const auto& run : runs_) most += run.size() * (mirror_ == 0 ? 1.0 : 2.0);
-  require_memory(8.0 * rows_ + most * (4 + sizeof(Real)), "The matrix in " + path_.string(), "");
+  double max_entries = 0;
+  for (const auto& run : runs_) max_entries += run.size() * (mirror_ == 0 ? 1.0 : 2.0);
+  require_memory(8.0 * rows_ + max_entries * (4 + sizeof(Real)), "The matrix in " + path_.string(),
+                 "");
 
   // A counting sort. Each thread reads all entries, and takes those of its own rows.
-  const int parts = most < 1e5 ? 1 : std::min(thread_count(), 8);
+  const int parts = max_entries < 1e5 ? 1 : std::min(thread_count(), 8);
   const auto each_entry = [&](const auto& visit) {
     parallel_for(parts, [&](std::int64_t part) {
       const std::int64_t first = rows_ * part / parts;

@@ -111,10 +111,10 @@ SheetNote note_of(const SheetRow& row, bool is_title) {
 }  // namespace
 
 std::string read_table_text(const Path& path, std::string_view what) {
-  constexpr std::int64_t kMostBytes = 1 << 20;
+  constexpr std::int64_t kMaxBytes = 1 << 20;
   InputFile file(path);
-  if (file.capacity() > kMostBytes) refuse(path, "{} has at most 1 MB", what);
-  const std::string text = file.head(kMostBytes);
+  if (file.capacity() > kMaxBytes) refuse(path, "{} has at most 1 MB", what);
+  const std::string text = file.head(kMaxBytes);
   if (text.find('\0') != std::string::npos) {
     refuse(path, "is not text in UTF-8. Save the table as CSV UTF-8");
   }
@@ -129,7 +129,7 @@ std::string read_table_text(const Path& path, std::string_view what) {
 
 std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
                                  const std::function<bool(const SheetRow&)>& is_heading) {
-  constexpr std::size_t kMostColumns = 1024;
+  constexpr std::size_t kMaxColumns = 1024;
   const std::string plain = plain_text(text);
   for (const char separator : {',', ';', '\t'}) {
     const auto [rows, open_quote] = split_rows(plain, separator);
@@ -142,7 +142,7 @@ std::optional<Sheet> parse_sheet(const Path& path, std::string_view text,
       heading = next;
     }
     if (open_quote) refuse(path, "a quote in row {} is never closed", *open_quote);
-    if (heading->cells.size() > kMostColumns) refuse(path, "has over {} columns", kMostColumns);
+    if (heading->cells.size() > kMaxColumns) refuse(path, "has over {} columns", kMaxColumns);
     Sheet sheet{separator, *heading};
     for (const SheetRow& row : rows) {
       const bool is_title = row.number < heading->number;

@@ -11,7 +11,7 @@
 namespace voxphys {
 
 struct SheetRow {
-  /// As the spreadsheet counts, from 1.
+  /// The row's number as the spreadsheet counts it, from 1.
   std::int64_t number;
   /// Trimmed, and without the empty ones at the end.
   std::vector<std::string> cells;

@@ -9,7 +9,7 @@
 namespace voxphys {
 
 struct TableValue {
-  /// In `unit`.
+  /// The value, converted to `unit`.
   double number;
   /// One of the column's units. Empty if the table states none for this number.
   std::string_view unit = {};

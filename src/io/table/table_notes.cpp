@@ -16,11 +16,11 @@ constexpr std::string_view kPlainWords =
     "power,powers,temperature,temperatures,thermal,conductivity,density,specific,heat,perfusion";
 
 /// No declaration is longer.
-constexpr std::size_t kMostClauseBytes = 200;
+constexpr std::size_t kMaxClauseBytes = 200;
 
 std::string_view clause_before(const UnitMention& mention) {
   std::string_view text = mention.before;
-  text.remove_prefix(text.size() - std::min(text.size(), kMostClauseBytes));
+  text.remove_prefix(text.size() - std::min(text.size(), kMaxClauseBytes));
   // A unit that stands alone belongs to the words before it, as in the cells "Unit" and "GPa".
   text = text.substr(0, text.find_last_not_of(",; ") + 1);
   return trimmed(text.substr(text.find_last_of(",;") + 1));
@@ -40,7 +40,7 @@ bool is_meant_as_unit(const UnitMention& mention) {
 }
 
 bool is_declaration(const UnitMention& mention, const ColumnUnits& column) {
-  const std::string_view after = mention.after.substr(0, kMostClauseBytes);
+  const std::string_view after = mention.after.substr(0, kMaxClauseBytes);
   if (follows_number(mention) || !letters_of(after.substr(0, after.find_first_of(",;"))).empty()) {
     return false;
   }

@@ -8,8 +8,8 @@ namespace voxphys {
 namespace {
 
 /// No term has a longer spelling, and no unit more words than "ml per min per 100 g".
-constexpr std::size_t kMostNameBytes = 48;
-constexpr int kMostUnitWords = 6;
+constexpr std::size_t kMaxNameBytes = 48;
+constexpr int kMaxUnitWords = 6;
 constexpr std::string_view kBetweenWords = " \t\r\n_()[],;:=#\"";
 
 /// How well a heading is explained, from worst to best.
@@ -45,7 +45,7 @@ std::pair<Match, Column> match_rest(const Term& term, std::string_view rest) {
 std::pair<Match, Column> match_heading(std::string_view heading, std::span<const Term> terms) {
   std::pair<Match, Column> best;
   std::string name;
-  for (std::size_t end = 1; end <= std::min(heading.size(), kMostNameBytes); ++end) {
+  for (std::size_t end = 1; end <= std::min(heading.size(), kMaxNameBytes); ++end) {
     const std::string shorter = std::exchange(name, letters_of(heading.substr(0, end)));
     if (name == shorter) continue;
     for (const Term& term : terms) {
@@ -70,7 +70,7 @@ std::size_t unit_length(std::string_view text) {
   if (letters_of(first).empty()) return 0;
   std::size_t length = is_unit(first) ? end : 0;
   if (length == 0 && !first.ends_with('/') && lower_case(first) != "per") return 0;
-  for (int words = 1; words < kMostUnitWords && end < text.size(); ++words) {
+  for (int words = 1; words < kMaxUnitWords && end < text.size(); ++words) {
     end = word_end(text, end);
     if (is_unit(text.substr(0, end))) length = end;
   }

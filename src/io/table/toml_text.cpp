@@ -7,7 +7,7 @@ namespace {
 
 /// For the parts of one key, and for brackets within brackets. No file of voxphys needs over 3.
 /// The library recurses through both, and limits only the second.
-constexpr int kMostDepth = 16;
+constexpr int kMaxDepth = 16;
 
 /// The length of the string with which the text begins, quotes included.
 std::size_t string_length(std::string_view text) {
@@ -48,9 +48,9 @@ void check_depth(const Path& path, std::string_view text) {
     if (piece == "," || piece == "=" || piece == "\n") dots = 0;
     if (piece == "[" || piece == "{") ++brackets;
     if (piece == "]" || piece == "}") --brackets;
-    if (dots < kMostDepth && brackets <= kMostDepth) return;
+    if (dots < kMaxDepth && brackets <= kMaxDepth) return;
     throw InputError("{}, line {}: this is nested too deeply. The limit is {} levels",
-                     path.string(), line, kMostDepth);
+                     path.string(), line, kMaxDepth);
   });
 }
 

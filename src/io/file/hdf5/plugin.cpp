@@ -11,7 +11,7 @@ namespace {
 
 /// Longer attributes are logs, which nothing needs.
 constexpr std::size_t kLongestAttribute = 1 << 14;
-constexpr hssize_t kMostTexts = 1 << 16;
+constexpr hssize_t kMaxTexts = 1 << 16;
 
 template <class Status>
 Status checked(Status status) {
@@ -80,7 +80,7 @@ std::vector<hsize_t> shape_of(hid_t space) {
 std::vector<std::string> read_texts(hid_t type, hssize_t count,
                                     const std::function<herr_t(void*)>& read) {
   std::vector<std::string> texts;
-  if (count == 0 || count > kMostTexts) return texts;
+  if (count == 0 || count > kMaxTexts) return texts;
   if (checked(H5Tis_variable_str(type)) > 0) {
     std::vector<char*> pointers(count);
     checked(read(static_cast<void*>(pointers.data())));

@@ -10,7 +10,7 @@
 
 namespace voxphys {
 
-/// By its signature, or by its name, since old files have none.
+/// Tells by the signature, or by the name, since old files have none.
 bool is_dicom(const Path& path, std::string_view head);
 
 /// The one series among the files; `path` names them in messages. Reports and single pictures

@@ -174,17 +174,18 @@ void sort_by_height(Slices& slices, const Vector3& normal) {
     const std::size_t i = gap - gaps.begin();
     return fmt::format("{} and {}", slices[i].name(), slices[i + 1].name());
   };
-  const auto [least, most] = std::minmax_element(gaps.begin(), gaps.end());
-  if (*least == 0) {
-    const auto first = slices.begin() + (least - gaps.begin());
+  const auto [narrowest, widest] = std::minmax_element(gaps.begin(), gaps.end());
+  if (*narrowest == 0) {
+    const auto first = slices.begin() + (narrowest - gaps.begin());
     const auto elsewhere = [&](auto& slice) { return position_of(slice) != position_of(*first); };
     check_one_volume(path, {first, std::find_if(first, slices.end(), elsewhere)}, true);
-    refuse(path, "{} lie at the same position. Keep the slices of one volume alone", pair(least));
+    refuse(path, "{} lie at the same position. Keep the slices of one volume alone",
+           pair(narrowest));
   }
   refuse(path,
          "its slices are unevenly spaced: a gap of {:.6g} mm between {}, against {:.6g} elsewhere. "
          "Add any missing slices, or keep one evenly spaced run",
-         *most, pair(most), *least);
+         *widest, pair(widest), *narrowest);
 }
 
 /// The step that the file states with more digits than the positions have, if it lies this near to

@@ -18,7 +18,7 @@ struct DicomSlice {
   std::int64_t frame_index;
   DicomFrame frame;
 
-  /// For messages.
+  /// What messages call it.
   std::string name() const;
 };
 

@@ -99,7 +99,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
                                               const std::vector<Segment>& segments,
                                               const std::vector<std::string>& labels) {
   const std::int64_t count = layers->info().geometry.shape[0] / info.geometry.shape[0];
-  const double most = visit_type(
+  const double largest = visit_type(
       info.type, []<class T>(T /*voxel*/) -> double { return std::numeric_limits<T>::max(); });
   std::vector<Choice> chosen = choose(path, segments, labels);
   double highest = std::ranges::max(segments, {}, &Segment::label).label;
@@ -110,7 +110,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
       info.notes.push_back(fmt::format("The segment '{}' shares its label, and is read as {}.",
                                        segment.name, each->label));
     }
-    if (segment.layer < 0 || segment.layer >= count || each->label < 1 || each->label > most) {
+    if (segment.layer < 0 || segment.layer >= count || each->label < 1 || each->label > largest) {
       refuse(path, "has no room for the segment '{}' as label {} of layer {}", segment.name,
              each->label, segment.layer);
     }

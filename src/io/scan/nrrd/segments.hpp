@@ -13,7 +13,7 @@ struct Segment {
   double label;
 };
 
-/// From the header's pairs of the form Segment0_Name:=bone, with '=' as their separator.
+/// Reads the header's pairs of the form Segment0_Name:=bone, with '=' as their separator.
 std::vector<Segment> read_segments(const HeaderFields& pairs);
 
 /// One volume of the segments that `labels` name or number. In `layers` the layers of a voxel lie

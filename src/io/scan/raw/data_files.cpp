@@ -9,7 +9,7 @@ namespace voxphys {
 namespace {
 
 /// Far above the slices of any scan.
-constexpr double kMostFiles = 1e5;
+constexpr double kMaxFiles = 1e5;
 
 std::vector<std::string> numbered_names(const HeaderFields& fields, std::string_view key) {
   const std::string text = fields.text(key);
@@ -25,7 +25,7 @@ std::vector<std::string> numbered_names(const HeaderFields& fields, std::string_
   }
   if (range.size() < 3 || range[2] == 0) reject();
   const double count = std::floor((range[1] - range[0]) / range[2]) + 1;
-  if (count < 1 || count > kMostFiles) reject();
+  if (count < 1 || count > kMaxFiles) reject();
   const std::string digits = text.substr(percent + 1, letter - percent - 1);
   const int width = static_cast<int>(parse_number(digits).value_or(1));
   std::vector<std::string> names;

@@ -16,7 +16,7 @@ struct ScancoConstants {
   double density_slope = 0;
   double density_intercept = 0;
   std::string density_unit = {};
-  /// In 1/cm.
+  /// The linear attenuation coefficient of water, in 1/cm.
   double mu_water = 0;
 };
 

@@ -7,7 +7,8 @@
 namespace VOXPHYS_INTERNAL voxphys {
 
 struct PixelLayout {
-  /// Of one sample. Fewer than 8 are packed from the top of each byte, and become a byte each.
+  /// The bits of one sample. Fewer than 8 are packed from the top of each byte, and become a byte
+  /// each.
   int bits;
   /// 1, or three colours, or those and one more that is ignored.
   int samples;

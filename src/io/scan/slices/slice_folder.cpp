@@ -81,9 +81,9 @@ Groups group_by_number(const std::vector<Path>& files, int later) {
 
 /// By the number that makes the fewest series, as the first does in z012_ch1.tif.
 Groups group_by_name(const std::vector<Path>& files) {
-  constexpr int kMostNumbers = 4;
+  constexpr int kMaxNumbers = 4;
   Groups best = group_by_number(files, 0);
-  for (int later = 1; later < kMostNumbers && best.size() > 1; ++later) {
+  for (int later = 1; later < kMaxNumbers && best.size() > 1; ++later) {
     if (Groups other = group_by_number(files, later); other.size() < best.size()) best.swap(other);
   }
   return best;

@@ -117,8 +117,8 @@ int tiff_sample_format(VoxelType type) {
 }
 
 std::unique_ptr<VolumeSink> create_tiff(const Path& path, const VolumeInfo& info) {
-  constexpr double kMostDirectoryBytes = 1024;
-  const bool big = (info.slice_bytes() + kMostDirectoryBytes) * info.geometry.shape[2] > UINT32_MAX;
+  constexpr double kMaxDirectoryBytes = 1024;
+  const bool big = (info.slice_bytes() + kMaxDirectoryBytes) * info.geometry.shape[2] > UINT32_MAX;
   auto file = std::make_unique<OutputFile>(path);
   file->write_text(big ? Preamble<std::uint64_t>(info).bytes()
                        : Preamble<std::uint32_t>(info).bytes());

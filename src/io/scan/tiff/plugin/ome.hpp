@@ -18,7 +18,7 @@ struct OmeRun {
 };
 
 struct OmeVolume {
-  /// In the order of the slices, without gaps.
+  /// The runs are in the order of the slices, without gaps.
   std::vector<OmeRun> runs;
   std::int64_t width = 0;
   std::int64_t height = 0;
