@@ -100,7 +100,7 @@ class Network {
 
   Mask draw() const {
     Mask mask(shape_);
-    const std::int64_t depth = std::clamp<std::int64_t>(shape_[2] / (2 * thread_count()), 4, 64);
+    const std::int64_t depth = std::clamp<std::int64_t>(shape_[2] / 2 / thread_count(), 4, 64);
     parallel_for((shape_[2] + depth - 1) / depth, [&](std::int64_t block) {
       const Canvas canvas{mask, block * depth, std::min(shape_[2], (block + 1) * depth)};
       for (auto k = node_at(canvas.z_begin, 2) - 2; k <= node_at(canvas.z_end, 2) + 2; ++k) {

@@ -34,7 +34,7 @@ bool names(const Path& path, int descriptor) {
          named.st_ino == opened.st_ino;
 }
 
-const Path& unless_input(const Path& path) {
+Path unless_input(Path path) {
   if (is_input(path)) refuse(path, "is an input. Choose another name");
   return path;
 }

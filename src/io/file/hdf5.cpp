@@ -174,7 +174,8 @@ void Hdf5Update::start(std::vector<Hdf5Table> tables) {
                   std::memcpy(room.data(), offsets_.data(), room.size());
                 });
   if (offsets_.back() != 0) {
-    refuse(copy_.path(), "cannot be written ({})", std::strerror(offsets_.back()));
+    refuse(copy_.path(), "cannot be written ({})",
+           std::strerror(static_cast<int>(offsets_.back())));
   }
 }
 

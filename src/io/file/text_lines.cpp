@@ -185,7 +185,7 @@ char* put_scientific(char* out, double value, int digits) {
 void write_records(ByteSink& file, std::int64_t count, std::size_t max_bytes, Monitor& monitor,
                    const std::function<char*(char*, std::int64_t)>& put) {
   const std::int64_t each = std::max<std::size_t>(1, 2 * kPieceBytes / max_bytes);
-  const std::int64_t pieces = std::min<std::int64_t>(16 * thread_count(), count / each + 1);
+  const std::int64_t pieces = std::min(std::int64_t{16} * thread_count(), count / each + 1);
   std::array<Array<char>, 2> buffers;
   std::array<std::vector<std::string_view>, 2> texts;
   for (std::int64_t first = 0, round = 0; first < count + each * pieces;

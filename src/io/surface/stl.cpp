@@ -133,8 +133,9 @@ Surface joined(const std::vector<Vector3>& corners) {
   Surface surface{{}, std::vector<Triangle>(corners.size() / 3)};
   for (std::int32_t i = 0; i < std::ssize(corners); ++i) {
     if (first[i] == i) surface.points.push_back(corners[i]);
-    surface.triangles[i / 3][i % 3] =
-        first[i] == i ? surface.points.size() - 1 : surface.triangles[first[i] / 3][first[i] % 3];
+    surface.triangles[i / 3][i % 3] = first[i] == i
+                                          ? static_cast<std::int32_t>(surface.points.size() - 1)
+                                          : surface.triangles[first[i] / 3][first[i] % 3];
   }
   return surface;
 }

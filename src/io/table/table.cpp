@@ -56,6 +56,7 @@ class RowReader {
     std::vector<TableRow> table;
     for (const SheetRow& row : rows_) at(row, [&] { table.push_back(read_row(row)); });
     std::vector<ColumnUnits*> uses;
+    uses.reserve(uses_.size());
     for (auto& each : uses_) uses.push_back(&each.second);
     read_notes(path_, notes(), uses);
     for (const auto& [column, use] : uses_) settle_bare_numbers(table, column, use, bare);

@@ -27,7 +27,7 @@ std::vector<std::string> entries(const HeaderFields& fields, std::string_view ke
 /// The entries of the three spatial axes. Empty if the field is absent.
 std::vector<std::string> spatial_entries(const HeaderFields& fields, std::string_view key,
                                          const NrrdAxes& axes) {
-  const std::vector<std::string> all = entries(fields, key);
+  std::vector<std::string> all = entries(fields, key);
   if (all.empty() || all.size() == 3) return all;
   if (all.size() != axes.sizes.size()) fields.reject(key, "one entry for each axis");
   return {all[axes.spatial[0]], all[axes.spatial[1]], all[axes.spatial[2]]};

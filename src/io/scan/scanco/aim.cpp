@@ -75,10 +75,13 @@ struct Blocks {
 Blocks read_blocks(InputFile& file) {
   const bool wide = file.head(16) == kSignature030;
   const int width = wide ? 8 : 4;
-  const std::string table = file.block(wide ? 16 : 0, 4 * width);
+  // The table has four entries, or five where it names associated data.
+  const std::int64_t shortest_table = std::int64_t{4} * width;
+  const std::string table = file.block(wide ? 16 : 0, shortest_table);
   const auto entry = [&](int i) { return integer_at(table, i * width, width); };
   const Layout& layout = wide ? k030 : entry(1) == k020.header_bytes ? k020 : k010;
-  if (entry(0) < 4 * width || entry(0) > 5 * width || entry(1) < layout.header_bytes) {
+  if (entry(0) < shortest_table || entry(0) > shortest_table + width ||
+      entry(1) < layout.header_bytes) {
     refuse(file.path(), "is corrupt: its table of blocks is no AIM's");
   }
   const std::int64_t start = (wide ? 16 : 0) + entry(0);
@@ -163,7 +166,7 @@ class AimSink final : public CountingSink {
     const Layout& layout = data_bytes > INT32_MAX ? k030 : k020;
     const std::string header = image_header(path, info, layout);
     const std::string log = write_scanco_log(info) + comments_on_axes(info) + '\0';
-    std::string table(5 * layout.width, '\0');
+    std::string table(std::size_t{5} * layout.width, '\0');
     const std::array lengths{std::ssize(table), std::ssize(header), std::ssize(log), data_bytes};
     for (int i = 0; i < 4; ++i) put(table, i * layout.width, layout.width, lengths[i]);
     file_.write_text(std::string(layout.width == 8 ? kSignature030 : "") + table);

@@ -13,7 +13,7 @@ constexpr int kInfoHeaderBytes = 40;
 
 class BmpSource final : public PictureSource {
  public:
-  explicit BmpSource(const Path& path) : PictureSource({}), file_(path) {
+  explicit BmpSource(const Path& path) : PictureSource(VolumeInfo{}), file_(path) {
     const std::string header = file_.block(0, kFileHeaderBytes + kInfoHeaderBytes);
     const auto integer = [&](int at) -> std::int64_t { return load_at<std::int32_t>(header, at); };
     const int bits = load_at<std::uint16_t>(header, 28);

@@ -97,7 +97,7 @@ class Decoder {
 
 class PngSource final : public PictureSource {
  public:
-  explicit PngSource(const Path& path) : PictureSource({}), path_(path) {
+  explicit PngSource(const Path& path) : PictureSource(VolumeInfo{}), path_(path) {
     Decoder decoder(path);
     info_ = decoder.read_header();
     grey_bits_ = decoder.grey_bits();

@@ -160,6 +160,7 @@ std::unique_ptr<VolumeSource> open_legacy_vtk(const Path& path, const ReadOption
   auto file = std::make_unique<InputFile>(path);
   const Outline outline(*file);
   std::vector<std::string> names;
+  names.reserve(outline.arrays.size());
   for (const DataArray& array : outline.arrays) names.push_back(array.name);
   const DataArray& array = outline.arrays[choose_data_set(path, names, options)];
   const VolumeInfo info =

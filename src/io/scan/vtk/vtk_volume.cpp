@@ -11,7 +11,7 @@ VolumeInfo describe_vtk_image(const HeaderFields& image, VoxelType type, bool on
   info.type = type;
   const std::vector<std::int64_t> extent = image.whole_numbers("Extent", 6);
   Vector3 first{};
-  for (int axis = 0; axis < 3; ++axis) {
+  for (std::size_t axis = 0; axis < 3; ++axis) {
     const std::int64_t steps = extent[2 * axis + 1] - extent[2 * axis];
     const bool between = on_cells && steps > 0;
     info.geometry.shape[axis] = between ? steps : steps + 1;

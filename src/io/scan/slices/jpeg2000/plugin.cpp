@@ -95,7 +95,7 @@ class Decoder {
 
 class Jpeg2000Source final : public PictureSource {
  public:
-  explicit Jpeg2000Source(Path path) : PictureSource({}), path_(std::move(path)) {
+  explicit Jpeg2000Source(Path path) : PictureSource(VolumeInfo{}), path_(std::move(path)) {
     const Decoder decoder(path_);
     info_ = decoder.describe();
     if (decoder.first().sgnd == 0) grey_bits_ = static_cast<int>(decoder.first().prec);
