@@ -34,7 +34,7 @@ bool names(const Path& path, int descriptor) {
          named.st_ino == opened.st_ino;
 }
 
-const Path& unless_input(const Path& path) {
+Path unless_input(Path path) {
   if (is_input(path)) refuse(path, "is an input. Choose another name");
   return path;
 }
@@ -88,6 +88,16 @@ std::string InputFile::block(std::int64_t offset, std::int64_t count) {
 
 std::string InputFile::head(std::int64_t count) {
   return block(0, std::min(count, size_));
+}
+
+std::optional<Path> file_beside(Path path, std::string ending) {
+  std::error_code absent;
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  for (char& letter : ending) {
+    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
+  }
+  if (is_regular_file(path.replace_extension(ending), absent)) return path;
+  return std::nullopt;
 }
 
 bool try_lock(int descriptor) {

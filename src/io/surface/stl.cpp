@@ -8,14 +8,14 @@
 #include "core/memory.hpp"
 #include "core/sort.hpp"
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/file.hpp"
 
 namespace voxphys {
 namespace {
 
 constexpr std::int64_t kHeader = 84;
 constexpr std::int64_t kRecord = 50;
-constexpr std::int64_t kMostTriangles = 1 << 28;
+constexpr std::int64_t kMaxTriangles = 1 << 28;
 /// What a triangle takes until its surface is repaired.
 constexpr double kTriangleBytes = 400;
 
@@ -133,8 +133,9 @@ Surface joined(const std::vector<Vector3>& corners) {
   Surface surface{{}, std::vector<Triangle>(corners.size() / 3)};
   for (std::int32_t i = 0; i < std::ssize(corners); ++i) {
     if (first[i] == i) surface.points.push_back(corners[i]);
-    surface.triangles[i / 3][i % 3] =
-        first[i] == i ? surface.points.size() - 1 : surface.triangles[first[i] / 3][first[i] % 3];
+    surface.triangles[i / 3][i % 3] = first[i] == i
+                                          ? static_cast<std::int32_t>(surface.points.size() - 1)
+                                          : surface.triangles[first[i] / 3][first[i] % 3];
   }
   return surface;
 }
@@ -154,7 +155,7 @@ Surface read_stl(const Path& path) {
   const std::string head = file.head(512);
   const bool as_text = binary_size(head) != file.capacity() && is_text(head);
   const std::int64_t about = file.capacity() / (as_text ? 2 * kRecord : kRecord);
-  if (about > kMostTriangles) refuse(path, "has more than {} triangles", kMostTriangles);
+  if (about > kMaxTriangles) refuse(path, "has more than {} triangles", kMaxTriangles);
   require_memory(kTriangleBytes * about, "The surface", "Give it fewer triangles.");
   const std::string bytes = file.block(0, file.capacity());
   const std::vector<Vector3> corners =

@@ -1,6 +1,5 @@
 #include "io/table/matrix_market.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <numeric>
 
@@ -35,11 +34,9 @@ bool holds_data(std::string_view line) {
 /// Removes a number and the blanks after it, if the first word is one.
 template <class Number>
 bool take_number(std::string_view& line, Number& number) {
-  const char* last = line.data() + line.size();
-  const bool plus = line.starts_with('+') && !line.starts_with("+-");
-  const auto [end, error] = std::from_chars(line.data() + plus, last, number);
-  if (error != std::errc{} || (end != last && !is_blank(*end))) return false;
-  line = {end, last};
+  std::string_view rest = line;
+  if (!consume_number(rest, number) || (!rest.empty() && !is_blank(rest[0]))) return false;
+  line = rest;
   skip_blanks(line);
   return true;
 }
@@ -226,12 +223,13 @@ MatrixMarketFile::MatrixMarketFile(Path path, Monitor* monitor) : path_(std::mov
 
 template <class Real>
 CsrMatrix<Real> MatrixMarketFile::csr() const {
-  double most = 0;
-  for (const auto& run : runs_) most += run.size() * (mirror_ == 0 ? 1.0 : 2.0);
-  require_memory(8.0 * rows_ + most * (4 + sizeof(Real)), "The matrix in " + path_.string(), "");
+  double max_entries = 0;
+  for (const auto& run : runs_) max_entries += run.size() * (mirror_ == 0 ? 1.0 : 2.0);
+  require_memory(8.0 * rows_ + max_entries * (4 + sizeof(Real)), "The matrix in " + path_.string(),
+                 "");
 
   // A counting sort. Each thread reads all entries, and takes those of its own rows.
-  const int parts = most < 1e5 ? 1 : std::min(thread_count(), 8);
+  const int parts = max_entries < 1e5 ? 1 : std::min(thread_count(), 8);
   const auto each_entry = [&](const auto& visit) {
     parallel_for(parts, [&](std::int64_t part) {
       const std::int64_t first = rows_ * part / parts;

@@ -63,7 +63,7 @@ std::vector<Choice> choose(const Path& path, const std::vector<Segment>& segment
       return number ? each.label == *number : lower_case(each.name) == lower_case(trimmed(label));
     };
     if (const auto count = std::ranges::count_if(segments, is_meant); count != 1) {
-      refuse(path, "has {} segments called or labelled '{}'. Give --labels with some of {}", count,
+      refuse(path, "has {} segments called or labelled '{}'. Give `labels` with some of {}", count,
              label, names_of(segments));
     }
     const Segment* found = &*std::ranges::find_if(segments, is_meant);
@@ -73,8 +73,7 @@ std::vector<Choice> choose(const Path& path, const std::vector<Segment>& segment
   }
   if (chosen.empty()) {
     refuse(path,
-           "holds segments in several layers, which may overlap. Choose with --labels among {}; "
-           "voxphys convert saves that choice for use as a mask",
+           "holds segments in several layers, which may overlap. Choose with `labels` among {}",
            names_of(segments));
   }
   return chosen;
@@ -100,7 +99,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
                                               const std::vector<Segment>& segments,
                                               const std::vector<std::string>& labels) {
   const std::int64_t count = layers->info().geometry.shape[0] / info.geometry.shape[0];
-  const double most = visit_type(
+  const double largest = visit_type(
       info.type, []<class T>(T /*voxel*/) -> double { return std::numeric_limits<T>::max(); });
   std::vector<Choice> chosen = choose(path, segments, labels);
   double highest = std::ranges::max(segments, {}, &Segment::label).label;
@@ -111,7 +110,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
       info.notes.push_back(fmt::format("The segment '{}' shares its label, and is read as {}.",
                                        segment.name, each->label));
     }
-    if (segment.layer < 0 || segment.layer >= count || each->label < 1 || each->label > most) {
+    if (segment.layer < 0 || segment.layer >= count || each->label < 1 || each->label > largest) {
       refuse(path, "has no room for the segment '{}' as label {} of layer {}", segment.name,
              each->label, segment.layer);
     }
@@ -121,7 +120,7 @@ std::unique_ptr<VolumeSource> chosen_segments(const Path& path,
     return each.segment->layer != chosen[0].segment->layer;
   };
   if (std::ranges::any_of(chosen, lies_apart)) {
-    info.notes.emplace_back("Where segments overlap, the last of --labels counts.");
+    info.notes.emplace_back("Where segments overlap, the last of `labels` counts.");
   }
   return std::make_unique<SegmentSource>(std::move(layers), std::move(info), chosen);
 }

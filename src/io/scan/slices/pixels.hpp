@@ -4,10 +4,11 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 struct PixelLayout {
-  /// Of one sample. Fewer than 8 are packed from the top of each byte, and become a byte each.
+  /// The bits of one sample. Fewer than 8 are packed from the top of each byte, and become a byte
+  /// each.
   int bits;
   /// 1, or three colours, or those and one more that is ignored.
   int samples;
@@ -52,4 +53,4 @@ class PictureSource : public DescribedSource {
   GreyPalette palette_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

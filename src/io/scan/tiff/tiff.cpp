@@ -103,10 +103,11 @@ bool is_tiff(std::string_view head) {
   return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
 }
 
-std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options) {
+std::unique_ptr<VolumeSource> open_tiff(const Path& path, const SliceOptions& options,
+                                        Stacks stacks) {
   static auto* const kOpen =
       SharedLibrary::plugin("tiff").function<decltype(voxphys_open_tiff)>("voxphys_open_tiff");
-  return std::unique_ptr<VolumeSource>(kOpen(path, options));
+  return std::unique_ptr<VolumeSource>(kOpen(path, options, stacks));
 }
 
 int tiff_sample_format(VoxelType type) {
@@ -116,8 +117,8 @@ int tiff_sample_format(VoxelType type) {
 }
 
 std::unique_ptr<VolumeSink> create_tiff(const Path& path, const VolumeInfo& info) {
-  constexpr double kMostDirectoryBytes = 1024;
-  const bool big = (info.slice_bytes() + kMostDirectoryBytes) * info.geometry.shape[2] > UINT32_MAX;
+  constexpr double kMaxDirectoryBytes = 1024;
+  const bool big = (info.slice_bytes() + kMaxDirectoryBytes) * info.geometry.shape[2] > UINT32_MAX;
   auto file = std::make_unique<OutputFile>(path);
   file->write_text(big ? Preamble<std::uint64_t>(info).bytes()
                        : Preamble<std::uint32_t>(info).bytes());
