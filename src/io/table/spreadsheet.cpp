@@ -118,11 +118,14 @@ std::string read_table_text(const Path& path, std::string_view what) {
   if (text.find('\0') != std::string::npos) {
     refuse(path, "is not text in UTF-8. Save the table as CSV UTF-8");
   }
-  if (const std::size_t valid = utf8_length(text); valid < text.size()) {
+  // Letters in another encoding only misspell a name, but these signs belong to units and numbers.
+  constexpr std::string_view kLegacySigns = "\x96\xa0\xb0\xb2\xb3\xb5\xb7\xb9\xba\xd7";
+  if (const std::size_t sign = text.find_first_of(kLegacySigns, utf8_length(text));
+      sign != std::string::npos) {
     refuse(path,
            "line {} is not in UTF-8, but in an encoding such as Windows-1252, which Excel's plain "
            "CSV has. Save the table as CSV UTF-8",
-           1 + std::ranges::count(text.substr(0, valid), '\n'));
+           1 + std::ranges::count(text.substr(0, sign), '\n'));
   }
   return std::string(without_bom(text));
 }
