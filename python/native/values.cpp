@@ -15,17 +15,6 @@ std::vector<std::string> texts_of(nb::handle list) {
   return texts;
 }
 
-OptionValue value_of(nb::handle value, Option::Kind kind) {
-  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
-  if (nb::isinstance<nb::int_>(value)) return nb::cast<std::int64_t>(value);
-  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
-  if (nb::isinstance<nb::bytes>(value)) return text_of(value);
-  const bool holds_texts =
-      nb::len(value) == 0 ? kind == Option::Kind::kTexts : nb::isinstance<nb::bytes>(value[0]);
-  if (holds_texts) return texts_of(value);
-  return nb::cast<std::vector<double>>(value);
-}
-
 struct ToObject {
   nb::object operator()(std::monostate /*absent*/) const { return nb::none(); }
   nb::object operator()(const std::string& text) const { return bytes_of(text); }
@@ -67,6 +56,17 @@ nb::object object_of(const OptionValue& value) {
   return std::visit(ToObject{}, value);
 }
 
+OptionValue value_of(nb::handle value, Option::Kind kind) {
+  if (nb::isinstance<nb::bool_>(value)) return nb::cast<bool>(value);
+  if (nb::isinstance<nb::int_>(value)) return nb::cast<std::int64_t>(value);
+  if (nb::isinstance<nb::float_>(value)) return nb::cast<double>(value);
+  if (nb::isinstance<nb::bytes>(value)) return text_of(value);
+  const bool holds_texts =
+      nb::len(value) == 0 ? kind == Option::Kind::kTexts : nb::isinstance<nb::bytes>(value[0]);
+  if (holds_texts) return texts_of(value);
+  return nb::cast<std::vector<double>>(value);
+}
+
 Case case_of(const std::string& command, const nb::dict& settings, const nb::list& scans) {
   Case wanted{.command = &find_command(command), .scans = texts_of(scans)};
   const Job job = wanted.command->new_job();
@@ -78,6 +78,7 @@ Case case_of(const std::string& command, const nb::dict& settings, const nb::lis
 }
 
 Scan scan_of(nb::handle volume) {
+  if (nb::hasattr(volume, "native")) return nb::cast<Scan>(volume.attr("native"));
   const std::string name = text_of(volume.attr("name"));
   const auto pinned = std::make_shared<PinnedVolume>(volume);
   Py_buffer& buffer = pinned->buffer;

@@ -15,11 +15,13 @@ std::string text_of(nb::handle bytes);
 nb::bytes bytes_of(std::string_view text);
 nb::object object_of(const OptionValue& value);
 
-/// `settings` holds bool, int, float and bytes, and lists of float or of bytes.
+/// Takes bool, int, float and bytes, and lists of float or of bytes.
+OptionValue value_of(nb::handle value, Option::Kind kind);
+
 Case case_of(const std::string& command, const nb::dict& settings, const nb::list& scans);
 
-/// The scan that a `voxphys._scans.Volume` describes. It reads the array in place, and keeps it
-/// alive.
+/// The scan of a `NativeScan` or a `Volume` of voxphys._scans. It reads a volume's array in place,
+/// and keeps it alive.
 Scan scan_of(nb::handle volume);
 
 }  // namespace voxphys::python

@@ -5,7 +5,8 @@ Each command of the voxphys program is a function here, and each flag a keyword:
 >>> result = voxphys.bone(scan, modulus=6829, voxel_size=0.082)
 >>> result.stiffness_N_per_mm
 
-A scan is a path, a NumPy array indexed [z, y, x], or an image of SimpleITK or nibabel.
+A scan is a path, a Scan as read() gives it, a NumPy array indexed [z, y, x], or an image of
+SimpleITK or nibabel.
 """
 
 import importlib as _importlib
@@ -21,6 +22,8 @@ from voxphys._errors import Error as Error
 from voxphys._errors import InputError as InputError
 from voxphys._errors import ResourceError as ResourceError
 from voxphys._result import Result as Result
+from voxphys._scan import Scan as Scan
+from voxphys._scan import read as read
 
 __version__: str = _core.version
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from voxphys import _core
@@ -32,6 +33,13 @@ class Volume(NamedTuple):
     voxels: NDArray[Any]
     type: str
     placement: Placement | None
+
+
+class NativeScan(NamedTuple):
+    """The library's half of a Scan, and what results call it."""
+
+    name: bytes
+    native: _core.Scan
 
 
 def _is_image(value: object) -> bool:
@@ -123,8 +131,14 @@ def _in_voxel_type(name: str, voxels: NDArray[Any]) -> NDArray[Any]:
     return voxels.astype("int32" if low >= -(2**31) and high < 2**31 else "float64")
 
 
-def volume_of(name: str, scan: Any) -> Volume:
+def volume_of(name: str, scan: Any) -> Volume | NativeScan:
     """The scan that the option of this name was given. It must outlive the volume."""
+    if isinstance(scan, NativeScan):
+        return scan
+    if hasattr(type(scan), "_native_scan"):
+        native: NativeScan = scan._native_scan()
+        return native
+
     import numpy as np  # Only here, since it takes longer to import than all else.
 
     placement = None
@@ -134,7 +148,7 @@ def volume_of(name: str, scan: Any) -> Volume:
         scan, placement = _view_of_nibabel(name, scan)
     elif not hasattr(scan, "__array__"):
         raise InputError(
-            f"`{name}` must be a path, an array or an image of SimpleITK or nibabel, "
+            f"`{name}` must be a path, a Scan, an array or an image of SimpleITK or nibabel, "
             f"not {type(scan).__name__}"
         )
     if hasattr(scan, "mask") and np.ma.is_masked(scan):
@@ -144,6 +158,25 @@ def volume_of(name: str, scan: Any) -> Volume:
         raise InputError(f"`{name}` must have voxels along z, y and x, not shape {voxels.shape}")
     voxels = _in_voxel_type(name, voxels)
     return Volume(f"<{name}>".encode(), voxels, voxels.dtype.name, placement)
+
+
+def check_index_order(
+    given: Mapping[str, object], volumes: Mapping[str, Volume | NativeScan]
+) -> None:
+    """Refuses a plain array beside a nibabel image, if it may run [x, y, z] as nibabel's do."""
+    arrays = {name: each for name, each in volumes.items() if isinstance(each, Volume)}
+    images = [name for name in arrays if _is_from_nibabel(given[name])]
+    for name, volume in arrays.items():
+        if name in images or volume.placement is not None:
+            continue
+        for image in images:
+            if volume.voxels.shape[::-1] == arrays[image].voxels.shape:
+                raise InputError(
+                    f"`{name}` is a plain array, which counts as [z, y, x], but it has the shape "
+                    f"of the nibabel image `{image}`, whose arrays run [x, y, z]. If it runs "
+                    f"[x, y, z], give nibabel.Nifti1Image({name}, {image}.affine) or "
+                    f"voxphys.Scan({name}.T). If it runs [z, y, x], give voxphys.Scan({name})"
+                )
 
 
 def image_of(values: NDArray[Any], placement: Placement) -> Any:

@@ -52,6 +52,24 @@ Scale scale_named(std::string_view unit) {
   throw InputError("the unit '{}' is neither HU nor mgHA", unit);
 }
 
+LinearMap map_to(Scale scale, const Calibration& calibration) {
+  const auto& map = scale == Scale::kHounsfield ? calibration.hounsfield : calibration.density;
+  if (!map) {
+    throw InputError("the scan has no calibration to {}. Use its stored values", unit_of(scale));
+  }
+  return *map;
+}
+
+const char* unit_of(Scale scale) {
+  return scale == Scale::kHounsfield ? "HU" : "mg HA/ccm";
+}
+
+void require_calibration(const Threshold& threshold, const Calibration& calibration) {
+  for (const std::optional<Level>& level : {threshold.low(), threshold.high()}) {
+    if (level && is_calibrated(*level)) map_to(level->scale, calibration);
+  }
+}
+
 Threshold::Threshold(std::optional<Level> low, std::optional<Level> high)
     : low_(low), high_(high), text_(text_of(low) + (high ? ":" : "") + text_of(high)) {
   if (!low && !high) throw InputError("`threshold` needs a lower or an upper level");

@@ -1,10 +1,10 @@
-#include "scan/commands/convert.hpp"
+#include "image/convert.hpp"
 
 #include "core/text.hpp"
-#include "image/convert.hpp"
-#include "image/mask_source.hpp"
-#include "io/scan/formats.hpp"
 #include "io/vtk/vtk_cells.hpp"
+#include "scan/commands/commands.hpp"
+#include "scan/commands/scan_summary.hpp"
+#include "scan/recipe.hpp"
 
 namespace voxphys {
 namespace {
@@ -22,25 +22,32 @@ std::unique_ptr<VolumeSource> with_values(std::unique_ptr<VolumeSource> scan,
   if (options.values) {
     map = calibration_to(*options.values, *scan, monitor);
     info.calibration = {};
+    if (info.padding) {
+      const auto [low, high] = std::minmax({map((*info.padding)[0]), map((*info.padding)[1])});
+      info.padding = {low, high};
+    }
     info.type = VoxelType::kFloat32;
   }
   if (options.type) info.type = type_named(*options.type);
-  if (options.keep_log)
-    info.scanner_log = options.scan.scan.open(reading_of(options.scan))->info().scanner_log;
+  if (options.keep_log) {
+    info.scanner_log = open_source(recipe_of(options.scan))->info().scanner_log;
+  }
   return redescribed(converted(std::move(scan), info.type, map), info);
 }
 
 /// The scan's values, or with a threshold 0 and 1.
 ScanSummary write_volume(const ConvertOptions& options, Monitor& monitor) {
   auto scan = prepare_scan(options.scan, monitor);
-  if (!options.scan.threshold) {
-    return write_scan(*with_values(std::move(scan), options, monitor), options.output, monitor);
+  Segmentation segmentation;
+  if (options.scan.threshold) {
+    if (options.values) throw InputError("--threshold writes 0 and 1, which have no --values");
+    segmentation = segment(*scan, options.scan, monitor);
+    scan = binary_source(std::move(segmentation.bone), scan->info());
   }
-  if (options.values) throw InputError("--threshold writes 0 and 1, which have no --values");
-  Segmentation segmentation = segment(*scan, options.scan, monitor);
-  scan = with_values(mask_source(std::move(segmentation.bone), scan->info()), options, monitor);
-  ScanSummary summary = write_scan(*scan, options.output, monitor);
-  summary.add(segmentation);
+  scan = with_values(std::move(scan), options, monitor);
+  ScanSummary summary = options.output.empty() ? hold_scan(*scan, with_steps(options.scan), monitor)
+                                               : write_scan(*scan, options.output, monitor);
+  if (options.scan.threshold) add_segmentation(segmentation, summary);
   return summary;
 }
 
@@ -52,7 +59,7 @@ ScanSummary write_cells(const ConvertOptions& options, Monitor& monitor) {
   VtkCells file(options.output, segmentation.bone, scan->info().geometry, {{"value"}});
   ScanSummary summary = write_scan(*scan, *file.sink(0), monitor);
   file.finish();
-  summary.add(segmentation);
+  add_segmentation(segmentation, summary);
   return summary;
 }
 
@@ -76,10 +83,10 @@ OptionList describe(ConvertOptions& options) {
 
 ScanSummary convert(const ConvertOptions& options, Session& session) {
   ConvertOptions given = options;
-  return run_scan_job("convert", describe(given), options.run, session, [&] {
-    check_output(options.output, {options.scan.scan, options.scan.mask}, options.run.overwrite);
+  return run_scan_job("convert", describe(given), options.run, session, [&](Monitor& monitor) {
+    check_scan_output(options.output, {options.scan.scan, options.scan.mask}, options.run, session);
     const bool cells = lower_case(options.output).ends_with(".vtu");
-    return (cells ? write_cells : write_volume)(options, session.monitor);
+    return (cells ? write_cells : write_volume)(options, monitor);
   });
 }
 

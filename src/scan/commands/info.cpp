@@ -1,4 +1,5 @@
-#include "scan/commands/info.hpp"
+#include "scan/commands/commands.hpp"
+#include "scan/commands/scan_summary.hpp"
 
 namespace voxphys {
 
@@ -8,10 +9,11 @@ OptionList describe(InfoOptions& options) {
 
 ScanSummary info(const InfoOptions& options, Session& session) {
   InfoOptions given = options;
-  return run_scan_job("info", describe(given), options.run, session, [&] {
-    const auto scan = prepare_scan(options.scan, session.monitor);
-    ScanSummary summary{.info = scan->info(), .statistics = measure_volume(*scan, session.monitor)};
-    if (options.scan.threshold) summary.add(segment(*scan, options.scan, session.monitor));
+  return run_scan_job("info", describe(given), options.run, session, [&](Monitor& monitor) {
+    const auto scan = prepare_scan(options.scan, monitor);
+    ScanSummary summary = summary_of(scan->info(), measure_volume(*scan, monitor));
+    if (options.scan.threshold) add_segmentation(segment(*scan, options.scan, monitor), summary);
+    summary.scan = with_steps(options.scan);
     return summary;
   });
 }

@@ -1,8 +1,10 @@
-#include "scan/commands/phantom.hpp"
+#include "image/phantom/phantom.hpp"
 
 #include <cmath>
 
-#include "scan/commands/scan.hpp"
+#include "image/convert.hpp"
+#include "scan/commands/commands.hpp"
+#include "scan/commands/scan_summary.hpp"
 
 namespace voxphys {
 namespace {
@@ -16,17 +18,26 @@ std::unique_ptr<VolumeSource> generate(const PhantomOptions& options) {
   bone.seed = options.seed;
   if (options.strut_thickness) {
     const double side = std::cbrt(bone.voxel_size[0] * bone.voxel_size[1] * bone.voxel_size[2]);
-    // Rounded, so that 0.045 mm in voxels of 0.03 mm is 1.5 and no less.
-    bone.strut_voxels = std::round(*options.strut_thickness / side * 1e6) / 1e6;
+    // It is rounded, so that 0.045 mm in voxels of 0.03 mm is 1.5 and no less.
+    constexpr double kStepsPerVoxel = 1e6;
+    bone.strut_voxels =
+        std::round(*options.strut_thickness / side * kStepsPerVoxel) / kStepsPerVoxel;
   }
   return trabecular_phantom(bone);
 }
 
+/// The scan that is to be mirrored.
+ScanOptions original_of(const PhantomOptions& options) {
+  return {.scan = *options.mirror, .voxel_size = options.voxel_size};
+}
+
 std::unique_ptr<VolumeSource> mirror(const PhantomOptions& options, Monitor& monitor) {
-  ScanOptions scan;
-  scan.scan = *options.mirror;
-  scan.voxel_size = options.voxel_size;
-  return mirrored(prepare_scan(scan, monitor), whole_per_axis(options.copies, "--copies"));
+  auto scan = prepare_scan(original_of(options), monitor);
+  // A mask's region has the shape of one copy.
+  VolumeInfo info = scan->info();
+  info.region = nullptr;
+  return mirrored(redescribed(std::move(scan), std::move(info)),
+                  whole_per_axis(options.copies, "--copies"));
 }
 
 }  // namespace
@@ -54,10 +65,13 @@ OptionList describe(PhantomOptions& options) {
 
 ScanSummary phantom(const PhantomOptions& options, Session& session) {
   PhantomOptions given = options;
-  return run_scan_job("phantom", describe(given), options.run, session, [&] {
-    check_output(options.output, {options.mirror}, options.run.overwrite);
-    const auto source = options.mirror ? mirror(options, session.monitor) : generate(options);
-    ScanSummary summary = write_scan(*source, options.output, session.monitor);
+  return run_scan_job("phantom", describe(given), options.run, session, [&](Monitor& monitor) {
+    check_scan_output(options.output, {options.mirror}, options.run, session);
+    const auto source = options.mirror ? mirror(options, monitor) : generate(options);
+    std::optional<Scan> origin;
+    if (options.mirror) origin = with_steps(original_of(options));
+    ScanSummary summary = options.output.empty() ? hold_scan(*source, origin, monitor)
+                                                 : write_scan(*source, options.output, monitor);
     if (!options.mirror) {
       summary.volume_fraction = 1.0 * summary.statistics.nonzero / summary.info.geometry.voxels();
     }

@@ -1,35 +1,5 @@
-// Masks and labels that lie over a scan, whatever their box, orientation and voxel size.
+// The options of a scan, for a command that also lays other images over it.
 #pragma once
 
 #include "scan/commands/scan.hpp"
-
-namespace voxphys {
-
-/// The two grids in one frame, that of the scan's own header.
-struct Overlay {
-  Geometry over;
-  Geometry scan;
-};
-
-/// `file` describes the scan as it was read, `prepared` is its grid now, and `over` describes the
-/// file at `path`. Files that leave a doubt which --align does not settle are an InputError.
-Overlay overlay(const VolumeInfo& file, const ScanOptions& options, const Geometry& prepared,
-                const VolumeInfo& over, const std::string& path);
-
-/// The voxels of the prepared grid that --mask keeps. What a result should say is added to `notes`.
-Mask read_mask(const VolumeInfo& file, const ScanOptions& options, const Geometry& prepared,
-               std::vector<std::string>& notes, Monitor& monitor);
-
-/// The labels of `over` on the prepared scan's grid. `copies` processes share the machine.
-std::unique_ptr<VolumeSource> open_labels(const Scan& over, const ScanOptions& options,
-                                          const Geometry& prepared, int copies, Monitor& monitor);
-
-/// The same for values that are no labels, which a coarser grid averages.
-std::unique_ptr<VolumeSource> open_values(const Scan& over, const ScanOptions& options,
-                                          const Geometry& prepared, int copies, Monitor& monitor);
-
-/// Prepares a scan whose labels choose materials. Naming its labels makes a scan with many of them
-/// change its grid by majority, not by the mean.
-ScanOptions with_labels_named(ScanOptions options, Monitor& monitor);
-
-}  // namespace voxphys
+#include "scan/overlay.hpp"

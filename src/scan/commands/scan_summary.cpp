@@ -1,97 +1,124 @@
 #include "scan/commands/scan_summary.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "core/file_log.hpp"
-#include "core/threads.hpp"
-#include "core/timer.hpp"
 #include "image/slabs.hpp"
-#include "io/file/file.hpp"
-#include "io/file/output_folder.hpp"
 #include "io/scan/formats.hpp"
-#include "io/scan/slices/slice_folder.hpp"
-#include "job/job_energy.hpp"
-#include "job/private_paths.hpp"
+#include "scan/held_voxels.hpp"
 
 namespace voxphys {
 namespace {
 
-Json calibration_json(const Calibration& calibration) {
-  Json json = Json::object();
-  const auto add = [&](const char* key, const std::optional<LinearMap>& map) {
-    if (map) json[key] = {{"slope", map->slope}, {"intercept", map->intercept}};
+struct CalibrationLine {
+  LinearMap map;
+};
+
+Keys describe(const CalibrationLine& line) {
+  return {key("slope", line.map.slope, "", "The calibrated value of one stored unit"),
+          key("intercept", line.map.intercept, "", "The calibrated value of a stored 0")};
+}
+
+struct CalibrationLines {
+  Calibration maps;
+};
+
+Keys describe(const CalibrationLines& lines) {
+  const auto line = [](const char* name, const std::optional<LinearMap>& map, const char* help) {
+    return Key(
+        key(name, CalibrationLine{map.value_or(LinearMap{})}, "", help).when(map.has_value()));
   };
-  add("attenuation_per_cm", calibration.attenuation);
-  add("HU", calibration.hounsfield);
-  add("density_mgHA_per_ccm", calibration.density);
-  return json;
+  return {line("attenuation_per_cm", lines.maps.attenuation, "To the attenuation coefficient"),
+          line("HU", lines.maps.hounsfield, "To Hounsfield units"),
+          line("density_mgHA_per_ccm", lines.maps.density, "To the mineral density")};
 }
 
 }  // namespace
 
-void to_json(Json& json, const ScanSummary& summary) {
-  const Geometry& geometry = summary.info.geometry;
-  const Statistics& statistics = summary.statistics;
-  if (!summary.info.format.empty()) json["format"] = summary.info.format;
-  json["shape"] = geometry.shape;
-  json["voxel_size_mm"] = geometry.voxel_size ? Json(*geometry.voxel_size) : Json();
-  json["origin_mm"] = geometry.origin;
-  json["axes"] = geometry.axes;
-  json["type"] = type_name(summary.info.type);
-  json["min"] = statistics.min;
-  json["max"] = statistics.max;
-  json["sum"] = statistics.sum;
-  json["nonzero_voxels"] = statistics.nonzero;
-  if (statistics.nans > 0) json["nan_voxels"] = statistics.nans;
-  if (summary.threshold) json["threshold"] = *summary.threshold;
-  if (summary.volume_fraction) json["bone_volume_fraction"] = *summary.volume_fraction;
-  json["calibration"] = calibration_json(summary.info.calibration);
+Keys describe(const ScanSummary& summary) {
+  const VolumeInfo& info = summary.info;
+  const Geometry& grid = info.geometry;
+  const ScanStatistics& values = summary.statistics;
+  return {
+      key("format", info.format, "", "The format of the file that was read")
+          .when(!info.format.empty()),
+      key("shape", grid.shape, "", "The voxels along x, y and z").first(),
+      key("voxel_size_mm", grid.voxel_size, "mm", "The sides of a voxel, if they are known")
+          .or_null()
+          .first(),
+      key("origin_mm", grid.origin, "mm", "The centre of the first voxel, in DICOM's coordinates"),
+      key("axes", grid.axes, "", "The directions of x, y and z, in DICOM's coordinates"),
+      key("type", std::string(type_name(info.type)), "", "The type of the stored values"),
+      key("min", values.min, "", "The lowest stored value"),
+      key("max", values.max, "", "The highest stored value"),
+      key("sum", values.sum, "", "The sum of the stored values"),
+      key("nonzero_voxels", values.nonzero, "", "The voxels that are not 0"),
+      key("nan_voxels", values.nans, "", "The voxels that are NaN, which the other keys leave out")
+          .when(values.nans > 0),
+      key("threshold", summary.threshold, "", "The threshold, as a stored value"),
+      key("bone_volume_fraction", summary.volume_fraction, "",
+          "The bone's share of the box, or of the mask")
+          .first(),
+      key("calibration", CalibrationLines{info.calibration}, "",
+          "The lines from stored to calibrated values that the file gives"),
+  };
+}
+
+ScanSummary summary_of(const VolumeInfo& info, const Statistics& statistics) {
+  return {.info = info,
+          .statistics = {.min = statistics.min,
+                         .max = statistics.max,
+                         .sum = statistics.sum,
+                         .nonzero = statistics.nonzero,
+                         .nans = statistics.nans}};
+}
+
+void add_segmentation(const Segmentation& segmentation, ScanSummary& summary) {
+  summary.threshold = segmentation.threshold;
+  summary.volume_fraction = segmentation.volume_fraction;
 }
 
 ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const RunOptions& run, Session& session,
-                         const std::function<ScanSummary()>& work) {
+                         const std::function<ScanSummary(Monitor&)>& work) {
   JobRun job(command, options, run, session);
-  ScanSummary summary = session.ranks.is_root() ? work() : ScanSummary{};
+  ScanSummary summary = session.ranks.is_root() ? work(job.monitor()) : ScanSummary{};
   job.add_notes(summary.info.notes);
+  if (job.keeps()) job.kept().scan = summary.scan;
   job.finish(summary);
   return summary;
 }
 
-void check_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
-                  bool overwrite) {
-  std::error_code absent;
-  const Path folder = std::filesystem::absolute(output, absent).parent_path();
-  for (const auto& input : inputs) {
-    if (!input || !input->is_file()) continue;
-    if (std::filesystem::equivalent(output, input->name(), absent)) {
-      refuse(output, "is an input. Choose another name");
-    }
-    if (std::filesystem::equivalent(folder, input->name(), absent) && is_picture_name(output)) {
-      refuse(output, "would lie among the slices that are read. Choose another folder");
-    }
-  }
-  const OutputFile trial(output);  // Shows a missing folder before the work
-  if (!overwrite && std::filesystem::exists(output, absent)) {
-    refuse(output, "exists. Give --overwrite to replace it");
-  }
+void check_scan_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
+                       const RunOptions& run, const Session& session) {
+  if (!output.empty()) return check_output(output, inputs, run.overwrite);
+  if (!session.keeps_outputs) throw InputError("the name of the output file is empty");
 }
 
 ScanSummary write_scan(VolumeSource& source, VolumeSink& sink, Monitor& monitor) {
-  ScanSummary summary{.info = source.info()};
-  summary.info.format.clear();
+  const VoxelType type = source.info().type;
+  Statistics statistics;
   for_each_slab(source, monitor, "writing", [&](std::int64_t, std::span<const std::byte> slab) {
-    summary.statistics.add(summary.info.type, slab);
+    statistics.add(type, slab);
     sink.write(slab);
     return true;
   });
   sink.finish();
+  ScanSummary summary = summary_of(source.info(), statistics);
+  summary.info.format.clear();
   return summary;
 }
 
 ScanSummary write_scan(VolumeSource& source, const std::string& output, Monitor& monitor) {
   ScanSummary summary = write_scan(source, *create_volume(output, source.info()), monitor);
   for (const auto& note : losses_in(output, source.info())) summary.info.notes.push_back(note);
+  summary.scan = with_steps({.scan = output});
+  return summary;
+}
+
+ScanSummary hold_scan(VolumeSource& source, const std::optional<Scan>& origin, Monitor& monitor) {
+  HeldVoxels voxels = copy_of(source, monitor);
+  voxels.info.format.clear();
+  ScanSummary summary = summary_of(voxels.info, measure_volume(*open_held(voxels), monitor));
+  summary.scan =
+      origin ? copy_as_scan(std::move(voxels), *origin) : scan_of(std::move(voxels), "<phantom>");
   return summary;
 }
 

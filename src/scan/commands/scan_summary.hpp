@@ -1,40 +1,33 @@
-// What the jobs that only read or write a scan have in common.
+// What the commands that only read or write a scan have in common.
 #pragma once
 
 #include "image/statistics.hpp"
-#include "job/facts.hpp"
+#include "job/job_run.hpp"
 #include "scan/commands/scan.hpp"
+#include "scan/output.hpp"
+#include "voxphys/scan_commands.hpp"
 
 namespace voxphys {
 
-/// The result of `info`, `convert` and `phantom`. Ranks other than the first get an empty one.
-struct ScanSummary : Result {
-  VolumeInfo info;
-  Statistics statistics;
-  /// In stored units.
-  std::optional<double> threshold = {};
-  std::optional<double> volume_fraction = {};
+Keys describe(const ScanSummary& summary);
 
-  void add(const Segmentation& segmentation) {
-    threshold = segmentation.threshold;
-    volume_fraction = segmentation.volume_fraction;
-  }
-};
-
-void to_json(Json& json, const ScanSummary& summary);
+ScanSummary summary_of(const VolumeInfo& info, const Statistics& statistics);
+void add_segmentation(const Segmentation& segmentation, ScanSummary& summary);
 
 /// Does the work on the first rank, with the threads asked for, and writes result.json if asked.
 ScanSummary run_scan_job(const std::string& command, const OptionList& options,
                          const RunOptions& run, Session& session,
-                         const std::function<ScanSummary()>& work);
+                         const std::function<ScanSummary(Monitor&)>& work);
 
-/// Refuses a file that cannot be written, one of the inputs, or without `overwrite` any that
-/// exists. OutputFile refuses the inputs that only show while the scan is read.
-void check_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
-                  bool overwrite);
+/// As check_output(), but a session that keeps its results may leave the output out.
+void check_scan_output(const std::string& output, const std::vector<std::optional<Scan>>& inputs,
+                       const RunOptions& run, const Session& session);
 
-/// Writes to a sink or a file, and describes what was written.
+/// Writes to a sink, and describes what was written.
 ScanSummary write_scan(VolumeSource& source, VolumeSink& sink, Monitor& monitor);
 ScanSummary write_scan(VolumeSource& source, const std::string& output, Monitor& monitor);
+
+/// Puts the voxels into the summary's scan. They were made from `origin`, if there is one.
+ScanSummary hold_scan(VolumeSource& source, const std::optional<Scan>& origin, Monitor& monitor);
 
 }  // namespace voxphys

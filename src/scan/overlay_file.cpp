@@ -1,4 +1,4 @@
-#include "io/scan/overlay_file.hpp"
+#include "scan/overlay_file.hpp"
 
 #include <algorithm>
 
@@ -6,13 +6,14 @@
 
 namespace voxphys {
 
-std::unique_ptr<VolumeSource> open_overlay(const Scan& over, const std::vector<std::string>& labels,
+std::unique_ptr<VolumeSource> open_overlay(const Scan& over, Monitor& monitor,
+                                           const std::vector<std::string>& labels,
                                            std::string_view labels_setting) {
   constexpr std::string_view kLabels = "`labels`";
   constexpr std::array<std::string_view, 5> kReadSettings{kLabels, "`series`", "`white_is_zero`",
                                                           "`data_set`", "`raw_shape`"};
   try {
-    return over.open({.labels = labels});
+    return over.open({.labels = labels}, monitor);
   } catch (const InputError& error) {
     std::string message = error.what();
     const auto is_named = [&](std::string_view each) { return message.find(each) != message.npos; };
