@@ -12,6 +12,7 @@
 #include "kernels.hpp"
 #include "poisson.hpp"
 #include "result.hpp"
+#include "scan.hpp"
 #include "values.hpp"
 #include "voxphys/version.hpp"
 
@@ -100,6 +101,7 @@ NB_MODULE(_core, module) {
   module.def("result_keys", [](const std::string& command) {
     return list_keys(find_command(command).declared_keys() + describe(RunRecord{}, {}));
   });
+  add_scan(module);
   add_result(module);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());

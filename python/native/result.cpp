@@ -2,8 +2,10 @@
 
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
 
 #include "caller.hpp"
+#include "job/job_run.hpp"
 #include "values.hpp"
 
 namespace voxphys::python {
@@ -62,6 +64,7 @@ void add_result(nb::module_& module) {
       .def("summary", [](const Result& result) { return bytes_of(result.summary()); })
       .def("has_fields", &Result::has_fields)
       .def("has_report", &Result::has_report)
+      .def("scan", [](const Result& result) { return result.kept->scan; })
       .def("fields", fields_of)
       .def("report", report_of)
       .def("save", save, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());

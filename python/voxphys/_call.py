@@ -12,7 +12,7 @@ from typing import Any
 from voxphys import _core
 from voxphys._errors import InputError
 from voxphys._options import Command, encoded, is_text, plain
-from voxphys._scans import Volume, volume_of
+from voxphys._scans import NativeScan, Volume, check_index_order, volume_of
 
 Progress = Callable[[str, float], object]
 
@@ -43,7 +43,7 @@ class Call:
     def __init__(self, command: Command, given: Mapping[str, object]) -> None:
         self.command = command
         self.settings: dict[str, Any] = {}
-        self.volumes: dict[str, Volume] = {}
+        self.volumes: dict[str, Volume | NativeScan] = {}
         for name, value in given.items():
             option = command.option(name)
             if value is None:
@@ -59,6 +59,7 @@ class Call:
                 self.settings[name] = encoded(name, value)
             else:
                 self.settings[name] = plain(name, value)
+        check_index_order(given, self.volumes)
 
     def run(self, progress: Progress | None, study: list[bytes] | None = None) -> _core.Result:
         """Runs the job, or a study of these scans."""

@@ -48,13 +48,16 @@ def _hint(option: Option) -> str:
         hint = "float | str"
     elif option.unit:
         hint += " | str | Sequence[str]" if option.kind == "numbers" else " | str"
-    return hint if option.positional or _default(option) is not None else f"{hint} | None"
+    is_required = option.positional and not option.may_stay_in_memory
+    return hint if is_required or _default(option) is not None else f"{hint} | None"
 
 
 def _help(option: Option) -> str:
     text = option.help
     if option.takes_scan:
-        text += ". An array [z, y, x] or an image of SimpleITK or nibabel will do"
+        text += ". A Scan, an array [z, y, x] or an image of SimpleITK or nibabel will do"
+    elif option.may_stay_in_memory:
+        text += ". Without one, the result's `scan` and `array` hold the voxels"
     elif option.choices:
         text += f". Choices: {', '.join(option.choices)}"
     elif option.placeholder and not (option.reads or option.writes):

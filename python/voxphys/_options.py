@@ -10,7 +10,10 @@ from voxphys._errors import InputError, suggestion
 
 
 class Option(NamedTuple):
-    """One option of a command. `repeats` marks the input of which a study takes many."""
+    """One option of a command. `repeats` marks the input of which a study takes many.
+
+    `may_stay_in_memory` marks an output that can be left out, since the result then holds the scan.
+    """
 
     name: str
     kind: str
@@ -22,6 +25,7 @@ class Option(NamedTuple):
     positional: bool
     role: str
     repeats: bool
+    may_stay_in_memory: bool = False
 
     @property
     def reads(self) -> bool:
@@ -33,6 +37,8 @@ class Option(NamedTuple):
 
     @property
     def required(self) -> bool:
+        if self.may_stay_in_memory:
+            return False
         return self.positional and (not self.choices or self.default is None)
 
     @property
@@ -67,8 +73,18 @@ class Command(NamedTuple):
         return self.options[name]
 
 
+SCAN_COMMANDS = ("info", "convert", "phantom")
+
+
+def _option(command: str, described: tuple[Any, ...]) -> Option:
+    option = Option(*described)
+    if command in SCAN_COMMANDS and option.name == "output":
+        return option._replace(default=None, may_stay_in_memory=True)
+    return option
+
+
 COMMANDS = {
-    name: Command(name, summary, {option[0]: Option(*option) for option in options})
+    name: Command(name, summary, {option[0]: _option(name, option) for option in options})
     for name, summary, options in _core.commands()
 }
 

@@ -1,3 +1,4 @@
+#include "scan/commands/commands.hpp"
 #include "app/case.hpp"
 #include "bone/commands/bone.hpp"
 #include "bone/commands/export.hpp"
@@ -14,9 +15,6 @@
 #include "perf/commands/devices.hpp"
 #include "perf/commands/model.hpp"
 #include "potential/commands/potential.hpp"
-#include "scan/commands/convert.hpp"
-#include "scan/commands/info.hpp"
-#include "scan/commands/phantom.hpp"
 
 namespace voxphys {
 

@@ -341,6 +341,10 @@ std::optional<double> parse_quantity(std::string_view text, std::string_view uni
   const QuantityText parts = split_quantity(text);
   const std::optional<double> number = parse_number(parts.number);
   if (!number || parts.unit.empty()) return number;
+  if (unit == "voxels") {
+    if (lower_case(parts.unit) == "voxels" || lower_case(parts.unit) == "voxel") return number;
+    throw InputError("it counts voxels, so give a plain number. Divide a length by the voxel size");
+  }
   const double value = conversion(parts.unit, unit)(*number);
   if (!std::isfinite(value)) throw InputError("'{:.40}' is too large", text);
   return value;

@@ -260,6 +260,8 @@ std::vector<std::string> input_paths(const OptionList& options) {
 }
 
 std::string name_of(const std::string& scan) {
+  // A Scan that is no plain file has a name in angle brackets, whose dots start no ending.
+  if (scan.ends_with('>')) return std::filesystem::path(scan).filename();
   std::error_code ignored;
   std::filesystem::path path = std::filesystem::absolute(scan, ignored).lexically_normal();
   if (!path.has_filename()) path = path.parent_path();

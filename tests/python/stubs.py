@@ -21,6 +21,7 @@ from numpy.typing import NDArray
 
 from voxphys._call import Progress
 from voxphys._result import Result
+from voxphys._scan import ScanResult
 
 class _Array(Protocol):
     def __array__(self) -> NDArray[Any]: ...
@@ -58,7 +59,7 @@ def attributes(keys, owner, records):
 def declarations(command, records):
     keys = voxphys._core.result_keys(command.name)
     keys = [key for key in keys if key[0] not in voxphys.Result.__annotations__]
-    yield f"class {command.result_name}(Result):"
+    yield f"class {command.result_name}({getattr(voxphys, command.result_name).__base__.__name__}):"
     yield from attributes(keys, command.result_name.removesuffix("Result"), records)
     yield f"def {command.function_name}("
     keywords = False

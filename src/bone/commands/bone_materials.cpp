@@ -24,7 +24,7 @@ std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanO
   auto scan = calibrated(open_bone_scan(preparation, run.monitor()), options.law, run.monitor());
   found.geometry = scan->info().geometry;
   found.model.voxel_size = *found.geometry.voxel_size;
-  if (preparation.mask) found.mask = scan->info().region;
+  if (preparation.is_masked()) found.mask = scan->info().region;
   run.add_notes(scan->info().notes);
   if (options.regions) {
     found.regions = open_labels(*options.regions, preparation, found.geometry,
@@ -88,7 +88,7 @@ std::unique_ptr<VolumeSource> open_grey(const ModelOptions& options, ScanModel& 
   ScanOptions preparation = options.scan;
   preparation.holds_quantities = true;
   const bool needs_outline =
-      !options.law.density_law.empty() && !preparation.mask && !preparation.threshold;
+      !options.law.density_law.empty() && !preparation.is_masked() && !preparation.threshold;
   if (!options.regions && !preparation.labels.empty()) {
     throw InputError("the scan holds densities or moduli, so --labels needs --regions");
   }
