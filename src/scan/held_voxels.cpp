@@ -5,8 +5,8 @@
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 #include "image/slabs.hpp"
+#include "io/file/path_names.hpp"
 #include "io/scan/header.hpp"
-#include "job/private_paths.hpp"
 #include "scan/recipe.hpp"
 #include "voxphys/array.hpp"
 

@@ -6,10 +6,10 @@
 
 #include "image/placement.hpp"
 #include "io/file/bytes.hpp"
+#include "io/file/path_names.hpp"
 #include "io/scan/data_sets.hpp"
 #include "io/scan/formats.hpp"
 #include "io/scan/raw/raw_volume.hpp"
-#include "job/private_paths.hpp"
 #include "scan/per_axis.hpp"
 
 namespace voxphys {
@@ -55,6 +55,7 @@ std::vector<std::string> labels_to_read(const ScanRecipe& recipe) {
 /// so that whatever keeps folders out of results finds it.
 std::string name_for(const ScanRecipe& recipe) {
   std::vector<std::string> texts;
+  texts.reserve(recipe.steps.size());
   for (const ScanStep& step : recipe.steps) texts.push_back(text_of(step));
   std::string name = last_name(recipe.source);
   if (name.starts_with('<') && name.ends_with('>')) name = name.substr(1, name.size() - 2);

@@ -13,7 +13,7 @@ namespace {
 
 /// A step without values would silently do nothing.
 template <class Values>
-const Values& required(const Values& values, std::string_view setting) {
+Values required(Values values, std::string_view setting) {
   if (values.empty()) throw InputError("{} needs a value", setting);
   return values;
 }

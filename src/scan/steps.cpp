@@ -7,7 +7,7 @@
 
 #include "image/filter.hpp"
 #include "image/select.hpp"
-#include "job/private_paths.hpp"
+#include "io/file/path_names.hpp"
 #include "scan/per_axis.hpp"
 #include "scan/threshold.hpp"
 #include "voxphys/error.hpp"
