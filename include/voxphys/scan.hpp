@@ -152,7 +152,8 @@ class Scan {
   Scan(std::string name, std::shared_ptr<const ScanRecipe> recipe)
       : name_(std::move(name)), recipe_(std::move(recipe)) {}
 
-  /// The path of a plain file. Any other scan has a name in angle brackets, without a folder.
+  /// The path of a plain file. Any other scan has its name and its steps in angle brackets, after
+  /// the folder of its file if it has one.
   const std::string& name() const { return name_; }
   /// Whether the scan is a file or a folder as it stands, with nothing said about it or done to it.
   bool is_file() const { return !recipe_; }
