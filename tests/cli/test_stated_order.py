@@ -78,3 +78,11 @@ def test_a_further_elastic_constant_is_not_passed_over(voxphys, tmp_path, headin
     (tmp_path / "table.csv").write_text(f"label,E,nu,{heading}\n1,10000,0.3,0.2\n")
     message = voxphys.fails("bone", scan, "--materials", tmp_path / "table.csv")
     assert f"'{heading}'" in message
+
+
+def test_a_name_in_windows_1252_changes_no_result(voxphys, tmp_path):
+    scan = save(tmp_path / "scan.nii", np.ones((3, 3, 3), "u1"))
+    table = tmp_path / "table.csv"
+    table.write_text("label,name,modulus_MPa,nu\n1,Schädel,10000,0.3\n", "cp1252")
+    result = voxphys("bone", scan, "--materials", table, "--test", "uniaxial")
+    assert result["apparent_modulus_MPa"] == pytest.approx(10000, rel=1e-5)
