@@ -16,6 +16,12 @@ class CsvWriter {
   /// Numbers get so many significant digits. With 0 they get as many as tell them from all others.
   explicit CsvWriter(int digits = 0) : digits_(digits) {}
 
+  /// Changes the digits for the cells that follow.
+  CsvWriter& with_digits(int digits) {
+    digits_ = digits;
+    return *this;
+  }
+
   /// Appends cells to the row. Each is a number, a text, or a range of those.
   template <class... Cells>
   CsvWriter& add(const Cells&... cells) {
