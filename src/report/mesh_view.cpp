@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/camera.hpp"
+#include "report/canvas.hpp"
 
 namespace voxphys {
 namespace {
@@ -50,7 +50,7 @@ Camera choose_camera(const Surface& surface, const MeshView& view) {
     return fitted_camera(surface, camera);
   }
   int up = view.up.value_or(2);
-  double most = 0;
+  double largest = 0;
   for (int axis = 2; axis >= 0 && !view.up; --axis) {
     const Camera camera = fitted_camera(surface, axis, false);
     double pixels = 0;
@@ -58,102 +58,10 @@ Camera choose_camera(const Surface& surface, const MeshView& view) {
       pixels += std::abs(dot(surface.area_vector(triangle), camera.toward));
     }
     pixels *= camera.scale * camera.scale;
-    if (pixels > 1.1 * most) std::tie(most, up) = std::pair(pixels, axis);
+    if (pixels > 1.1 * largest) std::tie(largest, up) = std::pair(pixels, axis);
   }
   return fitted_camera(surface, up, view.from_behind);
 }
-
-/// The nearest thing at each sample.
-class Canvas {
- public:
-  explicit Canvas(const Camera& camera) : camera_(camera) {}
-
-  /// `colour(weights)` gives the colour from the weights of the three corners.
-  template <class Colour>
-  void add_triangle(const std::array<Vector3, 3>& corners, const Colour& colour) {
-    const std::array<Vector3, 3> at{place(corners[0]), place(corners[1]), place(corners[2])};
-    const double area = cross(at[1] - at[0], at[2] - at[0])[2];
-    if (area == 0) return;
-    each_sample(Bounds(at), [&](int x, int y) {
-      const Vector3 sample{1.0 * x, 1.0 * y, 0};
-      Vector3 weights{};
-      for (int i = 0; i < 3; ++i) {
-        weights[i] = cross(at[(i + 1) % 3] - sample, at[(i + 2) % 3] - sample)[2] / area;
-        if (weights[i] < -1e-9) return;
-      }
-      if (claim(x, y, dot(weights, {at[0][2], at[1][2], at[2][2]}))) {
-        samples_.at(x, y) = colour(weights);
-      }
-    });
-  }
-
-  /// A piece of a round thread.
-  void add_segment(const Vector3& from, const Vector3& to, const Rgb& colour) {
-    constexpr double kRadius = 1.8 * kSamples;
-    const std::array<Vector3, 2> ends{place(from), place(to)};
-    const Vector3 way = ends[1] - ends[0];
-    const double square = std::max(way[0] * way[0] + way[1] * way[1], 1e-12);
-    Bounds bounds(ends);
-    bounds.low = bounds.low - Vector3{kRadius, kRadius, 0};
-    bounds.high = bounds.high + Vector3{kRadius, kRadius, 0};
-    each_sample(bounds, [&](int x, int y) {
-      const double along = ((x - ends[0][0]) * way[0] + (y - ends[0][1]) * way[1]) / square;
-      const Vector3 axis = ends[0] + std::clamp(along, 0.0, 1.0) * way;
-      const double rim = std::hypot(x - axis[0], y - axis[1]) / kRadius;
-      if (rim < 1 && claim(x, y, axis[2] + kRadius * (1 - rim * rim))) {
-        samples_.at(x, y) = mixed(colour, kInk, 0.4 * rim * rim);
-      }
-    });
-  }
-
-  /// What follows lies in front of all that is there.
-  void start_layer() { std::ranges::fill(nearness_, kFarAway); }
-
-  /// The mean of each pixel's samples, at the top of the picture.
-  void develop(Picture& picture) {
-    for (int y = 0; y < kMeshViewHeight; ++y) {
-      for (int x = 0; x < kFigureWidth; ++x) {
-        for (int channel = 0; channel < 3; ++channel) {
-          int sum = 0;
-          for (int i = 0; i < kSamples * kSamples; ++i) {
-            sum += samples_.at(kSamples * x + i % kSamples, kSamples * y + i / kSamples)[channel];
-          }
-          picture.at(x, y)[channel] = sum / (kSamples * kSamples);
-        }
-      }
-    }
-  }
-
- private:
-  static constexpr float kFarAway = std::numeric_limits<float>::lowest();
-
-  /// In samples: to the right, down, and towards the viewer.
-  Vector3 place(const Vector3& point) const {
-    const Spot spot = camera_.spot(point);
-    return kSamples * Vector3{spot.x, spot.y, camera_.nearness(point)};
-  }
-
-  template <class Visitor>
-  void each_sample(const Bounds& bounds, const Visitor& visit) const {
-    const auto first = [&](int axis) { return std::fmin(std::fmax(bounds.low[axis], 0), 1e6); };
-    const double right = std::fmin(bounds.high[0], samples_.width - 1);
-    const double bottom = std::fmin(bounds.high[1], samples_.height - 1);
-    for (int y = std::ceil(first(1)); y <= bottom; ++y) {
-      for (int x = std::ceil(first(0)); x <= right; ++x) visit(x, y);
-    }
-  }
-
-  bool claim(int x, int y, double nearness) {
-    double& nearest = nearness_[y * samples_.width + x];
-    if (nearness <= nearest) return false;
-    nearest = nearness;
-    return true;
-  }
-
-  Camera camera_;
-  Picture samples_{kSamples * kFigureWidth, kSamples* kMeshViewHeight};
-  std::vector<double> nearness_ = std::vector<double>(samples_.pixels.size(), kFarAway);
-};
 
 /// Each point's normal, whichever way its triangles face.
 std::vector<Vector3> point_normals(const Surface& surface) {
@@ -230,7 +138,7 @@ Picture draw_mesh(const Surface& surface, const MeshView& view) {
   Picture picture{kFigureWidth, kMeshViewHeight + (has_bar ? kColourBarHeight : 0)};
   if (surface.triangles.empty()) return picture;
   const Camera camera = choose_camera(surface, view);
-  Canvas canvas(camera);
+  Canvas canvas(camera, kMeshViewHeight, kSamples);
   add_surface(canvas, surface, view, camera);
   canvas.start_layer();
   for (const MeshView::Line& line : view.lines) {
@@ -239,7 +147,7 @@ Picture draw_mesh(const Surface& surface, const MeshView& view) {
                          palette()[view.scale.code(line.values[i])]);
     }
   }
-  canvas.develop(picture);
+  canvas.resolve(picture);
   draw_bearings(picture, camera, view.unit);
   for (const MeshView::Marker& marker : view.markers) draw_marker(picture, camera, marker);
   if (has_bar) draw_colour_bar(picture, view.scale);
