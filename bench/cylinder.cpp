@@ -8,6 +8,7 @@
 #include "flow/lattice/lattice.hpp"
 
 using namespace voxphys;
+using namespace voxphys::physics::flow;
 
 namespace {
 

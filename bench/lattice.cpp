@@ -15,6 +15,7 @@
 #include "surface/voxelise.hpp"
 
 using namespace voxphys;
+using namespace voxphys::physics::flow;
 
 namespace {
 

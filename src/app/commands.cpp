@@ -1,3 +1,4 @@
+#include "flow/commands/commands.hpp"
 #include "app/case.hpp"
 #include "bone/commands/bone.hpp"
 #include "bone/commands/export.hpp"
@@ -7,8 +8,6 @@
 #include "bone/commands/plasticity.hpp"
 #include "codec/commands/codec.hpp"
 #include "codec/commands/inpaint.hpp"
-#include "flow/commands/flow.hpp"
-#include "flow/commands/permeability.hpp"
 #include "heat/commands/heat.hpp"
 #include "perf/commands/bench.hpp"
 #include "perf/commands/devices.hpp"

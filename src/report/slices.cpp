@@ -11,8 +11,8 @@ namespace voxphys {
 namespace {
 
 /// With the voxels in its frames, these bound a stack's bytes.
-constexpr std::int64_t kMostFrames = 41;
-constexpr double kMostVoxels = 800e3;
+constexpr std::int64_t kMaxFrames = 41;
+constexpr double kMaxVoxels = 800e3;
 
 /// The axes that run to the right and upwards.
 std::pair<int, int> axes_across(int normal) {
@@ -49,8 +49,8 @@ std::string bearings(const Miniature& field, int normal, std::string_view unit) 
 Stack stack_across(const Miniature& field, int normal, std::string_view unit) {
   const auto [right, up] = axes_across(normal);
   const std::int64_t slices = field.shape()[normal];
-  const auto affordable = static_cast<std::int64_t>(kMostVoxels * slices / (field.filled() + 1));
-  const std::int64_t count = std::min(slices, std::min(kMostFrames, affordable) | 1);
+  const auto affordable = static_cast<std::int64_t>(kMaxVoxels * slices / (field.filled() + 1));
+  const std::int64_t count = std::min(slices, std::min(kMaxFrames, affordable) | 1);
   Stack stack{bearings(field, normal, unit), field.size()[right] / field.size()[up],
               field.size()[right], std::vector<Stack::Frame>(count),
               static_cast<std::size_t>(field.middle(normal) * count / slices)};

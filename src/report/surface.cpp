@@ -119,7 +119,7 @@ class Slope {
     }
   }
 
-  /// Of length 1 or 0.
+  /// Returns a unit vector, or zero.
   const Vector3& at(const std::uint8_t* block) {
     if (std::exchange(last_, block) == block) return slope_;
     slope_ = {};

@@ -10,7 +10,7 @@ namespace {
 constexpr Rgb kFrame{176, 182, 191};
 constexpr Rgb kBody{238, 230, 212};
 
-/// Of the part above the legend: lower for a flat body.
+/// The height of the part above the legend, which is lower for a flat body.
 int view_height(const Vector3& size, int up) {
   const double across = size[(up + 1) % 3] + size[(up + 2) % 3];
   return static_cast<int>(std::min(900.0, 560 + 1300 * size[up] / across));

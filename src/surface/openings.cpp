@@ -15,7 +15,7 @@ constexpr int kOutlineAngles = 256;
 
 struct RimEdge {
   Vector3 from, to;
-  /// Of the triangle outside: its normal, and the way from the edge into it.
+  /// The normal of the triangle outside, and the direction from the edge into it.
   Vector3 normal, onward;
 
   double size() const { return length(to - from); }
@@ -86,7 +86,7 @@ class Finder {
       : surface_(surface),
         edges_(surface),
         patch_of_(surface.triangles.size(), -1),
-        least_radius_(0.03 * mean_radius(surface)) {}
+        min_radius_(0.03 * mean_radius(surface)) {}
 
   SurfaceEnds find() {
     SurfaceEnds ends;
@@ -199,17 +199,17 @@ class Finder {
 
   /// Whether the wall turns sharply away at the rim, all to one side.
   bool has_sharp_rim(const Patch& patch) const {
-    if (patch.rim.empty() || patch.area < pi * least_radius_ * least_radius_) return false;
+    if (patch.rim.empty() || patch.area < pi * min_radius_ * min_radius_) return false;
     // The mean sine of the turn. A few triangles of a coarse wall can turn by 60 degrees.
-    const double least = patch.rim.size() <= 4 ? 0.88 : patch.is_hole() ? 0.55 : 0.7;
+    const double min_cosine = patch.rim.size() <= 4 ? 0.88 : patch.is_hole() ? 0.55 : 0.7;
     return std::abs(patch.mean(
-               [&](const RimEdge& edge) { return dot(edge.onward, patch.normal); })) > least;
+               [&](const RimEdge& edge) { return dot(edge.onward, patch.normal); })) > min_cosine;
   }
 
   /// Whether the wall, a little way behind the opening, is about as far from the axis as its rim.
   bool leads_into_tube(const Opening& opening) const {
     constexpr int kRays = 8;
-    constexpr double kMostWidening = 1.6;
+    constexpr double kMaxWidening = 1.6;
     const Vector3 behind = opening.centre - 0.7 * std::ranges::min(opening.outline) * opening.axis;
     Surface section;
     for (const Triangle& triangle : surface_.triangles) {
@@ -225,8 +225,7 @@ class Finder {
     for (int i = 0; i < kRays; ++i) {
       const auto hits =
           ray_hits(section, behind, direction_at(across(opening.normal), 1.0 * i / kRays));
-      near +=
-          !hits.empty() && hits[0] < kMostWidening * opening.outline[i * kOutlineAngles / kRays];
+      near += !hits.empty() && hits[0] < kMaxWidening * opening.outline[i * kOutlineAngles / kRays];
     }
     return near >= kRays - 2;
   }
@@ -264,7 +263,7 @@ class Finder {
 
   std::vector<Opening> flat_openings() {
     // Each costs a pass over the triangles.
-    constexpr std::size_t kMostCandidates = 1000;
+    constexpr std::size_t kMaxCandidates = 1000;
     std::vector<std::pair<double, std::int32_t>> seeds;
     seeds.reserve(patch_of_.size());
     for (std::int32_t t = 0; t < std::ssize(patch_of_); ++t) seeds.emplace_back(area_of(t), t);
@@ -277,7 +276,7 @@ class Finder {
       if (has_sharp_rim(patch)) candidates.push_back(std::move(patch));
     }
     std::ranges::stable_sort(candidates, std::greater{}, &Patch::area);
-    candidates.resize(std::min(candidates.size(), kMostCandidates));
+    candidates.resize(std::min(candidates.size(), kMaxCandidates));
     std::vector<bool> is_candidate(patches_);
     for (const Patch& patch : candidates) is_candidate[patch_of_[patch.triangles[0]]] = true;
     std::vector<Opening> openings;
@@ -297,7 +296,7 @@ class Finder {
   SurfaceEdges edges_;
   std::vector<std::int32_t> patch_of_;
   std::int32_t patches_ = 0;
-  double least_radius_;
+  double min_radius_;
 };
 
 /// Two ends that lie against each other are a crack round the vessel.

@@ -169,7 +169,7 @@ bool faces_inwards(const Surface& surface, const std::vector<std::int32_t>& shee
 
 void turn_outwards(Surface& surface) {
   // Rays try every triangle, so specks of noise keep the sense that they have.
-  constexpr std::size_t kMostSheets = 64;
+  constexpr std::size_t kMaxSheets = 64;
   const SurfaceEdges edges(surface);
   std::vector<bool> seen(surface.triangles.size());
   std::vector<std::pair<double, std::vector<std::int32_t>>> sheets;
@@ -179,7 +179,7 @@ void turn_outwards(Surface& surface) {
     for (const std::int32_t t : sheet) area += length(surface.area_vector(surface.triangles[t]));
   }
   std::ranges::sort(sheets, std::greater{});
-  sheets.resize(std::min(sheets.size(), kMostSheets));
+  sheets.resize(std::min(sheets.size(), kMaxSheets));
   for (const auto& [area, sheet] : sheets) {
     if (!faces_inwards(surface, sheet)) continue;
     for (const std::int32_t t : sheet) flip(surface.triangles[t]);

@@ -110,7 +110,7 @@ class TipCutter {
  private:
   std::optional<Vector3> tube_axis(const std::vector<std::int32_t>& points, double head) const {
     // A sphere's collar has 0.08 or more.
-    constexpr double kMostSquaredSlope = 0.05;
+    constexpr double kMaxSquaredSlope = 0.05;
     Vector3 lid{};
     Vector3 taper{};
     double area = 0;
@@ -134,7 +134,7 @@ class TipCutter {
     const Vector3 axis = common_direction(normals, lid);
     double slopes = 0;
     for (const Vector3& normal : normals) slopes += dot(normal, axis) * dot(normal, axis);
-    return slopes < kMostSquaredSlope * area ? std::optional(axis) : std::nullopt;
+    return slopes < kMaxSquaredSlope * area ? std::optional(axis) : std::nullopt;
   }
 
   /// Moves all that lies past the last of the straight wall back into one plane.
@@ -171,11 +171,11 @@ class TipCutter {
 }  // namespace
 
 std::vector<Vector3> flatten_tube_tips(ClosedSurface& surface, const std::vector<Opening>& known) {
-  constexpr std::size_t kMostTips = 500;
+  constexpr std::size_t kMaxTips = 500;
   if (surface.triangles.empty()) return {};
   TipCutter cutter(surface, known);
   std::vector<std::int32_t> tips = cutter.tips();
-  tips.resize(std::min(tips.size(), kMostTips));
+  tips.resize(std::min(tips.size(), kMaxTips));
   std::vector<Vector3> places;
   for (const std::int32_t tip : tips) {
     if (const auto place = cutter.cut(tip)) places.push_back(*place);

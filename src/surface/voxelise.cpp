@@ -13,7 +13,7 @@ namespace {
 constexpr std::int64_t kUnit = 4096;
 /// Keeps the products of two differences within 63 bits.
 constexpr int kAxisBits = 16;
-constexpr std::int64_t kMostCells = std::int64_t{1} << kAxisBits;
+constexpr std::int64_t kMaxCells = std::int64_t{1} << kAxisBits;
 
 /// One of each pair of opposite links. The first entry that is not 0 is 1.
 constexpr std::array<Index3, 9> kSteps{{{1, 0, 0},
@@ -106,7 +106,7 @@ class Shadow {
 
   /// The lines of a row that may be covered.
   std::pair<std::int64_t, std::int64_t> span_at(std::int64_t v) const {
-    double low = 4.0 * kMostCells;
+    double low = 4.0 * kMaxCells;
     double high = -low;
     for (int i = 0; i < 3; ++i) {
       const Corner& a = corners_[i];
@@ -200,11 +200,11 @@ Geometry grid_around(const Surface& surface, double cell_size) {
   double box_bytes = 1.0 / 8;
   for (int axis = 0; axis < 3; ++axis) {
     const double cells = std::ceil(bounds.size()[axis] / cell_size - 1e-3) + 2;
-    if (!(cells < kMostCells)) {
+    if (!(cells < kMaxCells)) {
       throw ResourceError(
           "the surface is {:.4g} mm long, which makes {:.3g} cells, and {} is the most. Check its "
           "unit, or give larger cells",
-          bounds.size()[axis], cells, kMostCells - 1);
+          bounds.size()[axis], cells, kMaxCells - 1);
     }
     grid.shape[axis] = static_cast<std::int64_t>(cells);
     grid.origin[axis] = (bounds.low[axis] + bounds.high[axis] - (cells - 1) * cell_size) / 2;
@@ -315,7 +315,7 @@ std::int64_t LinkCuts::key_of(const Index3& cell, const Index3& step) {
 
 Index3 LinkCuts::cell_of(std::int64_t key) {
   key >>= 6;
-  return {key % kMostCells, key / kMostCells % kMostCells, key / kMostCells / kMostCells};
+  return {key % kMaxCells, key / kMaxCells % kMaxCells, key / kMaxCells / kMaxCells};
 }
 
 Index3 LinkCuts::step_of(std::int64_t key) {

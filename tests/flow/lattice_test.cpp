@@ -7,7 +7,7 @@
 #include "flow/lattice_twin.hpp"
 #include "twin.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 constexpr std::array<Faces, 3> kAllPeriodic{Faces::kPeriodic, Faces::kPeriodic, Faces::kPeriodic};
@@ -175,4 +175,4 @@ INSTANTIATE_TEST_SUITE_P(On, Flow, testing::ValuesIn(all_devices()),
                          [](const auto& each) { return device_name(each.param); });
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -6,7 +6,7 @@
 
 #include "flow/lattice/lattice.hpp"
 
-namespace voxphys::twin {
+namespace voxphys::physics::flow::twin {
 
 class PlainLattice {
  public:
@@ -117,4 +117,4 @@ class PlainLattice {
   Fluid fluid_;
 };
 
-}  // namespace voxphys::twin
+}  // namespace voxphys::physics::flow::twin

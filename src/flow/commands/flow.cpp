@@ -1,114 +1,119 @@
-#include "flow/commands/flow.hpp"
+// voxphys flow: blood flow through a vessel, and the shear stress on its wall.
+#include "core/text.hpp"
+#include "flow/commands/commands.hpp"
+#include "flow/commands/flow_outputs.hpp"
+#include "flow/commands/vessel_input.hpp"
+#include "flow/commands/workload.hpp"
+#include "flow/io/checkpoint.hpp"
+#include "flow/io/waveform_table.hpp"
+#include "flow/vessel/drive.hpp"
+#include "job/field_files.hpp"
 
-#include <numbers>
-
-#include "flow/commands/flow_drive.hpp"
-#include "flow/commands/flow_files.hpp"
-#include "flow/commands/flow_report.hpp"
-
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
-WallSpread spread_of(const std::vector<float>& values, const std::vector<double>& areas) {
-  WallSpread spread{};
-  double area = 0;
-  for (std::size_t point = 0; point < values.size(); ++point) {
-    spread.mean += areas[point] * values[point];
-    spread.max = std::max<double>(spread.max, values[point]);
-    area += areas[point];
+WaveformFile inflow_of(const FlowOptions& options) {
+  const DriveOptions& drive = options.drive;
+  if (!drive.inflow) throw InputError("give --inflow: a flow in mL/s, or a CSV file of one cycle");
+  const std::optional<double> steady = parse_number(*drive.inflow);
+  if (!steady) return read_waveform(*drive.inflow, drive.mean_inflow, drive.period);
+  if (!(*steady >= 1e-12 && *steady <= 1e12)) {
+    throw InputError("--inflow must be positive, between 1e-12 and 1e12 mL/s; not {}", *steady);
   }
-  spread.mean /= area > 0 ? area : 1;
-  return spread;
+  if (drive.mean_inflow || drive.period || options.cycles) {
+    throw InputError(
+        "--mean-inflow, --period and --cycles are for a waveform, and --inflow is steady");
+  }
+  return {Waveform(*steady)};
 }
 
-void add_openings(FlowResult& result, const BloodFlow& flow) {
-  const Vessel& vessel = flow.vessel();
-  const FlowHistory& history = flow.history();
-  const bool has_means = flow.rounds() > 0 && (result.period || result.converged);
-  const std::vector<double>& reading = has_means ? history.mean : history.reading;
-  const std::size_t width = 1 + reading.size();
-  for (std::size_t at = 0; at < history.trace.size(); at += width) {
-    result.times.push_back(history.trace[at]);
-  }
-  for (std::size_t k = 0; k < vessel.openings.size(); ++k) {
-    const Opening& own = vessel.openings[k];
-    OpeningResult opening{vessel.numbers[k], k == 0,         own.radius(),
-                          own.centre,        reading[2 * k], reading[2 * k + 1]};
-    for (std::size_t at = 1 + 2 * k; at < history.trace.size(); at += width) {
-      opening.flows.push_back(history.trace[at]);
-      opening.pressures.push_back(history.trace[at + 1]);
-    }
-    result.openings.push_back(std::move(opening));
-  }
-  std::ranges::sort(result.openings, {}, &OpeningResult::number);
-  result.imbalance = imbalance(reading, flow.flow().inflow);
+/// The outlets stay open here, since they are known only when the vessel has its cells.
+FlowCase case_of(const FlowOptions& options, const Waveform& inflow) {
+  // A cycle costs so much that a pulse is held to a looser tolerance.
+  constexpr double kSteadyTolerance = 1e-3;
+  constexpr double kPulseTolerance = 1e-2;
+  const DriveOptions& drive = options.drive;
+  return {.blood = blood_of(drive),
+          .inflow = inflow,
+          .is_split = drive.pressures.empty() && drive.windkessel.empty(),
+          .profile = drive.profile,
+          .collision = options.collision,
+          .walls = options.walls,
+          .tolerance =
+              options.tolerance.value_or(inflow.is_steady() ? kSteadyTolerance : kPulseTolerance),
+          .frames = static_cast<int>(options.frames)};
 }
 
-FlowResult evaluate(FlowRun& solved, const FlowOptions& options, const WallLoad& wall) {
-  const BloodFlow& flow = solved.flow();
-  const Waveform& inflow = flow.flow().inflow;
-  FlowResult result{.converged = flow.has_converged(),
-                    .outlets = outlet_condition(options.drive),
-                    .wss = spread_of(sizes_of(wall.shear), flow.gauge().areas()),
-                    .peak_speed = flow.peak_speed(),
-                    .inlet = inlet_scales(flow.vessel(), flow.flow()),
-                    .fluid_cells = flow.vessel().fluid_cells,
-                    .units = flow.units(),
-                    .steps = flow.steps(),
-                    .resumed_steps = solved.resumed_steps(),
-                    .mflups = solved.mflups()};
-  if (flow.rounds() > 0) result.estimated_error = flow.history().errors.back();
-  if (!inflow.is_steady()) {
-    result.period = inflow.period();
-    result.cycles = flow.rounds();
+RunLimits limits_of(const FlowOptions& options) {
+  return {.steps = options.steps, .cycles = options.cycles, .time_step = options.time_step};
+}
+
+ChosenFields chosen_fields(const FlowOptions& options) {
+  return {.velocity = is_chosen(options.fields, "velocity"),
+          .pressure = is_chosen(options.fields, "pressure"),
+          .wall = is_chosen(options.fields, "wall")};
+}
+
+/// Returns null for a run without a folder. If the folder holds a state that belongs to the
+/// `unrounded` inflow, the case takes that inflow.
+std::unique_ptr<FlowCheckpoint> open_checkpoint(const Vessel& vessel, FlowCase& flow,
+                                                const std::optional<Waveform>& unrounded,
+                                                const FlowOptions& options, JobRun& run) {
+  if (!options.run.out) return nullptr;
+  const auto checkpoint_of = [&](const FlowCase& each) {
+    const CheckpointPolicy policy{.interval_seconds = options.checkpoint_seconds,
+                                  .overwrite = options.run.overwrite};
+    return std::make_unique<FlowCheckpoint>(*options.run.out, vessel, each, limits_of(options),
+                                            policy, run.ranks());
+  };
+  if (unrounded) {
+    FlowCase stored = flow;
+    stored.inflow = *unrounded;
+    if (checkpoint_of(stored)->matches()) flow = std::move(stored);
   }
-  if (result.cycles > 0) {
-    const ShearIndices indices = shear_indices(flow.history().shear);
-    result.tawss = spread_of(indices.tawss, flow.gauge().areas());
-    result.osi = spread_of(indices.osi, flow.gauge().areas());
+  return checkpoint_of(flow);
+}
+
+Device& open_flow_device(const Vessel& vessel, const FlowCase& flow, const FlowOptions& options,
+                         JobRun& run) {
+  const double steps = expected_steps(vessel, flow, limits_of(options));
+  const int frames = run.keeps() ? flow.frames : 0;
+  const double bytes =
+      work_space_bytes(vessel, flow, chosen_fields(options).has_cells() ? frames : 0, frames);
+  return run.open_device(
+      workload_of(lattice_cost({vessel.fluid}, run.ranks().size()), steps, bytes));
+}
+
+/// The frames go into the checkpoint if there is one. A result that keeps its outputs gets them in
+/// memory, since the checkpoint ends with the run.
+FlowResult solve_flow(FlowSolution& solution, const FlowCase& flow, FlowCheckpoint* checkpoint,
+                      const FlowOptions& options, JobRun& run) {
+  const Vessel& vessel = solution.model.vessel;
+  std::unique_ptr<FrameStore> memory;
+  if (run.keeps())
+    memory = std::make_unique<FramesInMemory>(flow.inflow, chosen_fields(options).has_cells());
+  FrameStore* frames = checkpoint != nullptr ? checkpoint : memory.get();
+  TimeLoop loop(vessel, flow, limits_of(options),
+                {.device = open_flow_device(vessel, flow, options, run),
+                 .ranks = run.ranks(),
+                 .monitor = run.monitor(),
+                 .end_stage = [&](const std::string& stage) { run.end_stage(stage); },
+                 .restarts = checkpoint,
+                 .frames = frames});
+  loop.solve();
+  FlowResult result = evaluate(loop, solution, run.gives_fields(), run.ranks().is_root());
+  result.outlets = outlet_condition(options.drive);
+  solution.frames = frames;
+  if (memory && checkpoint != nullptr) {
+    note_lost_frames(solution.move_frames_to(std::move(memory)), run);
+  } else {
+    solution.own_frames = std::move(memory);
   }
-  add_openings(result, flow);
+  run.end_stage("write");
   return result;
 }
 
-/// In a tilted pipe the errors go as the Reynolds number over the square of the radius in cells.
-double default_cell_size(const Vessel& vessel, const FlowCase& flow) {
-  constexpr double kLeastCells = 6;
-  const double reynolds = inlet_scales(vessel, flow).peak_reynolds;
-  const double inlet_cells = std::clamp(std::sqrt(reynolds / 2), 12.0, 50.0);
-  const double least = std::ranges::min(vessel.openings, {}, &Opening::radius).radius();
-  const double size = std::min(vessel.openings[0].radius() / inlet_cells, least / kLeastCells);
-  const double two_digits = std::pow(10, 1 - std::floor(std::log10(size)));
-  return std::round(size * two_digits) / two_digits;
-}
-
-/// A vessel in the wrong unit shows in its speed, before any cell is made.
-void check_speed(const Vessel& vessel, const FlowCase& flow) {
-  // In m/s. Blood stays below 10, and even air is no longer incompressible above this.
-  constexpr double kMostSpeed = 100;
-  const double radius = vessel.openings[0].radius();
-  const double speed = flow.inflow.peak() / (std::numbers::pi * radius * radius);
-  if (speed <= kMostSpeed) return;
-  throw InputError(
-      "the inlet has a radius of {:.3g} mm, so {:.3g} mL/s would pass it at {:.3g} m/s, and the "
-      "limit is {} m/s. Check --units (an STL file in metres needs --units m), or a scan's "
-      "--voxel-size, and --inflow",
-      radius, flow.inflow.peak(), speed, kMostSpeed);
-}
-
-void note_resolution(const Vessel& vessel, const FlowCase& flow, JobRun& run) {
-  constexpr double kCoarse = 4;
-  const double radius = vessel.openings[0].radius();
-  const double reynolds = inlet_scales(vessel, flow).peak_reynolds;
-  if (reynolds < kCoarse * std::pow(radius / vessel.cell_size(), 2)) return;
-  run.add_notes(
-      {fmt::format("The cells are coarse for a Reynolds number of {:.0f}: expect errors over 5% in "
-                   "wall stress and "
-                   "10% in pressure drops. --cell-size {:.2g} resolves the flow at the inlet.",
-                   reynolds, radius / std::sqrt(reynolds))});
-}
-
-void add_remarks(const FlowResult& result, const FlowOptions& options, JobRun& run) {
+void note_early_stop(const FlowResult& result, const FlowOptions& options, JobRun& run) {
   if (result.converged) return;
   run.add_notes({fmt::format(
       "{} stopped the run before the flow was {}.{}{}",
@@ -119,38 +124,36 @@ void add_remarks(const FlowResult& result, const FlowOptions& options, JobRun& r
 }
 
 }  // namespace
+}  // namespace voxphys::physics::flow
+
+namespace voxphys {
 
 FlowResult flow(const FlowOptions& options, Session& session) {
+  using namespace physics::flow;
   FlowOptions given = options;
   JobRun run("flow", describe(given), options.run, session);
-  check(options);
-  VesselModel model = read_vessel(options.vessel, options.run.out, run);
-  FlowCase flow_case = case_of(options, run);
-  check_speed(model.vessel, flow_case);
-  const double side = options.vessel.cell_size.value_or(default_cell_size(model.vessel, flow_case));
-  run.add_notes(cut_into_cells(model.vessel, side));
+  const auto solution = std::make_shared<FlowSolution>(
+      FlowSolution{read_vessel(options.vessel, options.run.out, run)});
+  Vessel& vessel = solution->model.vessel;
+  const WaveformFile waveform = inflow_of(options);
+  run.add_notes(waveform.notes);
+  FlowCase flow_case = case_of(options, waveform.inflow);
+  check_inlet_speed(vessel, flow_case);
+  run.add_notes(cut_into_cells(
+      vessel, options.vessel.cell_size.value_or(choose_cell_size(vessel, flow_case))));
   run.end_stage("voxelise");
-  flow_case.outlets = outlets_of(options.drive, model);
-  given.vessel.cell_size = model.vessel.cell_size();
+  flow_case.outlets = outlets_of(options.drive, solution->model);
+  given.vessel.cell_size = vessel.cell_size();
   run.amend_options(describe(given));
-  note_resolution(model.vessel, flow_case, run);
-  reserve_flow_files(options, run);
+  run.add_notes(resolution_notes(vessel, flow_case));
+  if (OutputFolder* folder = run.folder()) reserve_files(chosen_fields(options), *folder);
 
-  FlowRun solved(model.vessel, flow_case, options, run);
-  solved.solve();
-  BloodFlow& blood = solved.flow();
-  const bool reports = run.reports();
-  FlowFrame frame = run.gives_fields() || reports ? frame_of(blood, run.ranks())
-                                                  : FlowFrame{blood.time(), {}, blood.wall_load()};
-  FlowResult result = evaluate(solved, options, frame.wall);
-  add_remarks(result, options, run);
-  if (run.ranks().is_root()) {
-    const FlowFrame shown = write_flow_files(result, model, solved, std::move(frame), options, run);
-    run.end_stage("write");
-    if (reports) write_flow_report(result, blood, shown, run);
-  }
-  run.finish(result);
-  solved.finish();
+  const auto checkpoint = open_checkpoint(vessel, flow_case, waveform.unrounded, options, run);
+  FlowResult result = solve_flow(*solution, flow_case, checkpoint.get(), options, run);
+  note_early_stop(result, options, run);
+  run.finish(result, flow_outputs(solution, result, chosen_fields(options)));
+  // A flow that has not settled keeps its checkpoint, so that it can go on.
+  if (checkpoint && result.converged) checkpoint->remove();
   return result;
 }
 

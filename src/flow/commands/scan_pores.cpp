@@ -7,7 +7,7 @@
 #include "image/slabs.hpp"
 #include "image/threshold.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 Mask whole_specimen(const VolumeInfo& info) {
@@ -59,7 +59,7 @@ Mask by_label(VolumeSource& scan, std::int64_t label, Monitor& monitor) {
 
 }  // namespace
 
-ScanPores read_pores(VolumeSource& scan, const ScanOptions& options, std::int64_t label,
+PoreSpace read_pores(VolumeSource& scan, const ScanOptions& options, std::int64_t label,
                      Monitor& monitor) {
   const VolumeInfo& info = scan.info();
   return {options.threshold ? by_threshold(scan, options, label, monitor)
@@ -67,4 +67,4 @@ ScanPores read_pores(VolumeSource& scan, const ScanOptions& options, std::int64_
           info.region ? info.region->count() : info.geometry.voxels()};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -4,7 +4,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 CellNumbers::CellNumbers(const Mask& mask)
     : mask_(mask), row_starts_(mask.shape()[1] * mask.shape()[2] + 1) {
@@ -39,4 +39,4 @@ Index3 CellNumbers::voxel(std::int64_t number) const {
   return {64 * word + std::countr_zero(bits), row % mask_.shape()[1], row / mask_.shape()[1]};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -3,7 +3,7 @@
 
 #include "image/mask.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 class CellNumbers {
  public:
@@ -24,4 +24,4 @@ class CellNumbers {
   Array<std::int64_t> row_starts_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -5,7 +5,7 @@
 
 #include "image/mask.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 /// D3Q19. After the one at rest, each direction is followed by its opposite.
 constexpr int kDirections = 19;
@@ -48,14 +48,15 @@ struct Crossing {
 };
 
 enum class Drive {
-  /// The flow is given, along the normal and with a fixed profile.
+  /// A Dirichlet condition on the velocity: the flow is given, along the normal and with a fixed
+  /// profile.
   kFlow,
-  /// The pressure is given, and the profile is free.
+  /// A Dirichlet condition on the pressure: it is given, and the profile is free.
   kPressure,
 };
 
 struct LatticeOpening {
-  /// Outward, of length 1.
+  /// The outward unit normal.
   Vector3 normal;
   Drive drive;
 
@@ -69,9 +70,9 @@ struct LatticeOpening {
 
 /// Means over some steps.
 struct OpeningReading {
-  /// Outward, and exact: the mass that crossed.
+  /// The outward flow, which is exactly the mass that crossed.
   double flow = 0;
-  /// In the cells at the opening.
+  /// The mean in the cells at the opening.
   double pressure = 0;
 };
 
@@ -94,4 +95,4 @@ struct FlowDomain {
   std::function<Crossing(const Index3& cell, int direction)> crossing = {};
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -5,7 +5,7 @@
 
 #include "flow/lattice/plan.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 constexpr int kSteps = 1 << lattice::kLawStepBits;
@@ -53,4 +53,4 @@ double RelaxationLaw::operator()(double squares) const {
   return std::lerp(table_[entry], table_[entry + 1], steps - std::floor(steps));
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

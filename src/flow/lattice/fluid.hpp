@@ -3,31 +3,21 @@
 
 #include <functional>
 
-#include "voxphys/volume.hpp"
+#include "voxphys/flow.hpp"
 
-namespace voxphys {
-
-enum class Collision {
-  /// One relaxation time.
-  kBgk,
-  /// Two relaxation times, whose steady state does not depend on the time step.
-  kTrt,
-  /// Central moments, with all but the shear stress set to equilibrium. It stays stable at blood's
-  /// viscosity, and adds viscosity where the shear is too steep for the cells.
-  kCentral,
-};
+namespace voxphys::physics::flow {
 
 struct Fluid {
   Collision collision = Collision::kCentral;
-  /// Kinematic. The relaxation time is 3 times this, plus 1/2.
+  /// The kinematic viscosity. The relaxation time is 3 times this, plus 1/2.
   double viscosity = 1.0 / 6;
   /// If set, it replaces `viscosity`: the viscosity at a shear rate. Stress must rise with shear.
   std::function<double(double)> viscosity_at = {};
-  /// For kTrt: the product of both relaxation times, each less 1/2.
+  /// Ginzburg's magic parameter of kTrt: the product of both relaxation times, each less 1/2.
   double magic = 3.0 / 16;
-  /// Without inertia the flow is creeping flow at any speed. Not for kCentral.
+  /// Without inertia the flow is Stokes flow at any speed. Not for kCentral.
   bool inertia = true;
-  /// On each cell.
+  /// The body force on each cell.
   Vector3 force{};
 };
 
@@ -43,7 +33,7 @@ class RelaxationLaw {
   double operator()(double squares) const;
   /// Up to here the rate is that of a fluid at rest.
   double constant_up_to() const { return constant_up_to_; }
-  /// At the squares that flow/lattice/layout.h names.
+  /// The rates at the squares that flow/lattice/layout.h names.
   const std::vector<double>& table() const { return table_; }
 
  private:
@@ -51,4 +41,4 @@ class RelaxationLaw {
   std::vector<double> table_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

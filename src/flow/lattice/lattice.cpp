@@ -9,10 +9,11 @@
 #include "voxphys/error.hpp"
 
 namespace voxphys {
-
-/// Defined by the build.
+/// The build defines it.
 const Program& flow_program();
+}  // namespace voxphys
 
+namespace voxphys::physics::flow {
 namespace {
 
 using namespace lattice;
@@ -84,9 +85,10 @@ struct Lattice::State {
         walls(engine.allocate_reals(plan.wall_values)),
         cuts(engine.share(plan.cuts)),
         law_table(engine.upload(law.table())),
-        places(engine.share(plan.post.places)),
-        sources(engine.share(plan.post.sources)),
-        post(engine.allocate_reals(plan.post.places.size() + plan.post.halo.received())),
+        places(engine.share(plan.exchange.places)),
+        sources(engine.share(plan.exchange.sources)),
+        halo_buffer(
+            engine.allocate_reals(plan.exchange.places.size() + plan.exchange.halo.received())),
         leaks(ranks.reduced(static_cast<double>(plan.cuts.size())) > 0) {
     batches = plan.blocks.size() * kBlockCells / (on_cpu ? kBatchCells : 1);
     groups = engine.groups_for(plan.blocks.size() * kBlockCells);
@@ -117,15 +119,15 @@ struct Lattice::State {
   }
 
   void deliver_post() {
-    const std::size_t count = plan.post.places.size();
-    engine.run_each("send_ports", count, places, walls, post);
-    if (const std::size_t remote = plan.post.halo.sent(); remote > 0) {
+    const std::size_t count = plan.exchange.places.size();
+    engine.run_each("send_ports", count, places, walls, halo_buffer);
+    if (const std::size_t remote = plan.exchange.halo.sent(); remote > 0) {
       outgoing.resize(remote);
-      device.read(post, (count - remote) * sizeof(float), bytes_of(outgoing));
-      std::vector<float> incoming = plan.post.halo.exchange(ranks, outgoing);
-      device.write(post, count * sizeof(float), bytes_of(incoming));
+      device.read(halo_buffer, (count - remote) * sizeof(float), bytes_of(outgoing));
+      std::vector<float> incoming = plan.exchange.halo.exchange(ranks, outgoing);
+      device.write(halo_buffer, count * sizeof(float), bytes_of(incoming));
     }
-    engine.run_each("receive_ports", count, places, walls, post, sources);
+    engine.run_each("receive_ports", count, places, walls, halo_buffer, sources);
   }
 
   /// Sums over all ranks, up to kPeakSquare, and then this rank's peak and its group.
@@ -155,7 +157,7 @@ struct Lattice::State {
     expected_mass = mass;
   }
 
-  /// Of cells in this rank's numbering.
+  /// The cells are in this rank's numbering.
   Array<float> read_cells(const std::vector<std::uint32_t>& cells, bool mixed) {
     Array<float> values(cells.size() * kDirections);
     if (cells.empty()) return values;
@@ -194,7 +196,7 @@ struct Lattice::State {
   std::array<double, 8> physics;
   OpeningPorts openings;
   Buffer blocks, links, walls, cuts, law_table;
-  Buffer places, sources, post, findings;
+  Buffer places, sources, halo_buffer, findings;
   std::vector<float> outgoing;
   bool leaks;
   bool on_cpu = device.info().backend == Backend::kCpu;
@@ -279,12 +281,12 @@ Survey Lattice::survey() {
     std::vector<std::uint32_t> cells(std::min(items, state.plan.cells - first));
     std::iota(cells.begin(), cells.end(), first);
     const Array<float> values = state.read_cells(cells, true);
-    double most = -1;
-    for (std::size_t i = 0; i < cells.size() && !std::isnan(most); ++i) {
+    double highest = -1;
+    for (std::size_t i = 0; i < cells.size() && !std::isnan(highest); ++i) {
       const auto u = state_of(&values[i * kDirections], state.fluid, state.law).velocity;
       const double square = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
-      if (square <= most) continue;
-      most = square;
+      if (square <= highest) continue;
+      highest = square;
       peak_cell = static_cast<double>(state.plan.first_cell + cells[i]);
     }
   }
@@ -362,4 +364,4 @@ void Lattice::set_clock(std::span<const double> clock) {
   state.expected_mass = clock[openings + 2];
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

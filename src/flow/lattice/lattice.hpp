@@ -11,12 +11,12 @@
 #include "flow/lattice/fluid.hpp"
 #include "voxphys/communicator.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 struct CellState {
   float pressure;
   std::array<float, 3> velocity;
-  /// Viscous: xx, yy, zz, yz, zx, xy.
+  /// The viscous stress: xx, yy, zz, yz, zx, xy.
   std::array<float, 6> stress;
 };
 
@@ -27,7 +27,7 @@ struct OpeningLink {
   int opening;
 };
 
-/// Over all cells of all ranks.
+/// Means and the maximum over all cells of all ranks.
 struct Survey {
   double mean_pressure;
   Vector3 mean_velocity;
@@ -45,7 +45,7 @@ struct LatticeCost {
 
 LatticeCost lattice_cost(const FlowDomain& domain, int ranks);
 
-/// The fluid starts at rest. Every rank makes the same calls, and gets the same answers.
+/// The fluid starts at rest. Every call is collective, and all ranks get the same answers.
 class Lattice {
  public:
   /// The domain's mask, the device and the ranks must outlive it.
@@ -54,7 +54,7 @@ class Lattice {
 
   const CellNumbers& cells() const;
   std::int64_t steps() const;
-  /// As the lattice sees it. Zero for an opening that no link passes through.
+  /// The area as the lattice sees it. It is zero for an opening that no link passes through.
   double opening_area(int opening) const;
 
   /// Each opening's outward flow, or its pressure, moves evenly from its last value, at first zero,
@@ -62,7 +62,7 @@ class Lattice {
   /// alike.
   std::vector<OpeningReading> advance(std::int64_t steps, std::span<const double> drives = {});
 
-  /// Those of this rank.
+  /// Returns the opening links of this rank.
   std::vector<OpeningLink> opening_links() const;
   /// From now on each of those has this outward speed on top of its profile's. Their net flow is
   /// taken off in the shape of the profile, so an opening's flow stays as given. A restart does not
@@ -71,7 +71,7 @@ class Lattice {
 
   /// Costs half a step.
   Survey survey();
-  /// Of the cells with these numbers. Costs ten steps for all cells.
+  /// Reads the cells with these numbers. All cells cost as much as ten steps.
   Array<CellState> sample(std::span<const std::int64_t> numbers);
 
   /// The populations, less their weights, that are about to reach the cells from `first` on:
@@ -87,4 +87,4 @@ class Lattice {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -1,6 +1,6 @@
 #include "flow/lattice/opening_ports.hpp"
 
-namespace voxphys::lattice {
+namespace voxphys::physics::flow::lattice {
 
 OpeningPorts::OpeningPorts(std::vector<LatticeOpening> openings, const Plan& plan,
                            const Engine& engine, Communicator& ranks)
@@ -88,4 +88,4 @@ std::vector<OpeningReading> OpeningPorts::take_sums() {
   return readings;
 }
 
-}  // namespace voxphys::lattice
+}  // namespace voxphys::physics::flow::lattice

@@ -4,7 +4,7 @@
 #include "device/engine.hpp"
 #include "flow/lattice/plan.hpp"
 
-namespace voxphys::lattice {
+namespace voxphys::physics::flow::lattice {
 
 /// All ranks make the same calls.
 class OpeningPorts {
@@ -41,4 +41,4 @@ class OpeningPorts {
   Buffer cells_, weights_, shifts_, values_, tallies_;
 };
 
-}  // namespace voxphys::lattice
+}  // namespace voxphys::physics::flow::lattice

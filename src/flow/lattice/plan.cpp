@@ -5,7 +5,7 @@
 #include "core/threads.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys::lattice {
+namespace voxphys::physics::flow::lattice {
 namespace {
 
 constexpr std::int64_t kChunkBlocks = 256;
@@ -228,16 +228,16 @@ class Planner {
   std::int64_t low_z_ = 0, high_z_ = 0;
 };
 
-Post post_of(std::vector<Joint> joints) {
+PortExchange exchange_of(std::vector<Joint> joints) {
   std::ranges::sort(joints, {},
                     [](const Joint& joint) { return std::pair(joint.rank, joint.label); });
   const std::size_t local = std::ranges::count(joints, -1, &Joint::rank);
-  Post post;
+  PortExchange exchange;
   for (std::size_t i = 0; i < joints.size(); ++i) {
     const Joint& joint = joints[i];
     std::size_t source = i;  // A port that faces its own mirror image has no partner.
     if (joint.rank >= 0) {
-      auto& peers = post.halo.peers;
+      auto& peers = exchange.halo.peers;
       if (peers.empty() || peers.back().rank != joint.rank) peers.push_back({joint.rank, 0, 0});
       peers.back().received = ++peers.back().sent;
       source = joints.size() + i - local;
@@ -246,10 +246,10 @@ Post post_of(std::vector<Joint> joints) {
     } else if (i + 1 < local && joints[i + 1].label == joint.label) {
       source = i + 1;
     }
-    post.places.push_back(joint.place);
-    post.sources.push_back(static_cast<std::uint32_t>(2 * source + (joint.turns_sign ? 1 : 0)));
+    exchange.places.push_back(joint.place);
+    exchange.sources.push_back(static_cast<std::uint32_t>(2 * source + (joint.turns_sign ? 1 : 0)));
   }
-  return post;
+  return exchange;
 }
 
 void require_fewer(std::size_t count, std::size_t limit, const char* what) {
@@ -301,7 +301,7 @@ Plan make_plan(const FlowDomain& domain, const CellNumbers& numbers, int rank, i
   const bool half_way = std::ranges::all_of(plan.cuts, [](float cut) { return cut == 0; });
   plan.cuts.resize(half_way ? 0 : plan.wall_values, 0);
   plan.cuts.shrink_to_fit();
-  plan.post = post_of(std::move(joints));
+  plan.exchange = exchange_of(std::move(joints));
 
   std::size_t units = 0;
   for (int port = 0; port <= kPorts; ++port) {
@@ -314,4 +314,4 @@ Plan make_plan(const FlowDomain& domain, const CellNumbers& numbers, int rank, i
   return plan;
 }
 
-}  // namespace voxphys::lattice
+}  // namespace voxphys::physics::flow::lattice

@@ -5,7 +5,7 @@
 #include "flow/lattice/cell_numbers.hpp"
 #include "flow/lattice/domain.hpp"
 
-namespace voxphys::lattice {
+namespace voxphys::physics::flow::lattice {
 
 #include "flow/lattice/layout.h"
 
@@ -15,16 +15,18 @@ inline std::int64_t first_cell_of(int rank, int ranks, std::int64_t cells) {
 }
 
 /// Closed ports whose populations go to another closed port, here or on another rank.
-struct Post {
-  /// In `walls`. Those whose partner is on this rank come first, and then those of each peer.
+struct PortExchange {
+  /// Their places in `walls`. Those whose partner is on this rank come first, and then those of
+  /// each peer.
   std::vector<std::uint32_t> places;
-  /// As receive_ports takes them. The values from other ranks follow all that are sent.
+  /// Their places in the halo buffer, as receive_ports takes them. The values from other ranks
+  /// follow all that are sent.
   std::vector<std::uint32_t> sources;
   Halo halo;
 };
 
 struct Plan {
-  /// In the numbering of all ranks.
+  /// This rank's first cell, in the numbering of all ranks.
   std::int64_t first_cell = 0;
   std::uint32_t cells = 0;
   Array<Block> blocks;
@@ -38,9 +40,9 @@ struct Plan {
   std::vector<OpeningCell> opening_cells;
   /// For each of those, kPorts weights: the outflow through the port at unit speed.
   std::vector<float> opening_weights;
-  Post post;
+  PortExchange exchange;
 };
 
 Plan make_plan(const FlowDomain& domain, const CellNumbers& numbers, int rank, int ranks);
 
-}  // namespace voxphys::lattice
+}  // namespace voxphys::physics::flow::lattice

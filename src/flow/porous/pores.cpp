@@ -3,7 +3,7 @@
 #include "core/threads.hpp"
 #include "image/components.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 /// A piece that another meets across a face of the box, so many boxes further along the flow.
@@ -109,4 +109,4 @@ PoreWalls count_pore_walls(const Mask& pores) {
   return total;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

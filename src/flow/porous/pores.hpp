@@ -3,13 +3,13 @@
 
 #include "image/mask.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 /// The pores, joined by faces, that reach from one end of `axis` to the other. If the box repeats
 /// itself, those that lead to their own copy in another box along that axis.
 Mask percolating_pores(const Mask& pores, int axis, bool periodic);
 
-/// Between the pores and the solid, inside the box.
+/// The interface between the pores and the solid, inside the box.
 struct PoreWalls {
   std::int64_t faces = 0;
   /// The voxel edges where the solid juts out.
@@ -18,4 +18,4 @@ struct PoreWalls {
 
 PoreWalls count_pore_walls(const Mask& pores);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -7,7 +7,7 @@
 #include "core/threads.hpp"
 #include "flow/porous/pores.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 /// The flow is linear in it, so only the range of a float matters.
@@ -58,6 +58,15 @@ double estimated_error(const SeepageResult& result) {
 
 }  // namespace
 
+Array<float> SeepageFields::speeds() const {
+  Array<float> speeds(velocity[0].size());
+  parallel_each(std::ssize(speeds), [&](std::int64_t i) {
+    const auto& [u, v, w] = velocity;
+    speeds[i] = std::sqrt(u[i] * u[i] + v[i] * v[i] + w[i] * w[i]);
+  });
+  return speeds;
+}
+
 FlowDomain seepage_domain(const Mask& pores, int axis, bool periodic) {
   FlowDomain domain{pores};
   if (periodic) {
@@ -78,18 +87,21 @@ Seepage::Seepage(const Mask& pores, int axis, const SeepageSettings& settings, D
 
 SeepageResult Seepage::settle(Monitor& monitor) {
   const std::string stage = fmt::format("flow along {}", "xyz"[axis_]);
+  // Surveys lie a few percent of the steps apart, and the user can interrupt after each burst.
+  constexpr std::int64_t kBurstSteps = 23;
+  constexpr std::int64_t kStepsPerBurst = 1024;
   SeepageResult result{.estimated_error = INFINITY};
   while (!(result.estimated_error <= settings_.tolerance)) {
     if (result.steps >= settings_.max_steps) {
       throw ConvergenceError(
-          "the {} has an estimated error of {:.2g} after {} steps. Raise --max-steps or "
-          "--tolerance",
+          "the {} has an estimated error of {:.2g} after {} steps. Raise `max_steps` or "
+          "`tolerance`",
           stage, result.estimated_error, result.steps);
     }
     const double done = std::log(result.estimated_error) / std::log(settings_.tolerance);
-    for (std::int64_t rounds = 1 + result.steps / 1024; rounds > 0; --rounds) {
+    for (std::int64_t rounds = 1 + result.steps / kStepsPerBurst; rounds > 0; --rounds) {
       monitor.step(stage, std::clamp(done, 0.0, 1.0));
-      lattice_.advance(23);
+      lattice_.advance(kBurstSteps);
     }
     // Part of the momentum changes its sign in each step, and never decays.
     const Survey first = lattice_.survey();
@@ -143,4 +155,4 @@ SeepageFields Seepage::fields(Monitor& monitor) {
   return fields;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

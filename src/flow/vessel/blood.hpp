@@ -3,23 +3,27 @@
 #include <cmath>
 #include <optional>
 
-namespace voxphys {
+#include "voxphys/flow.hpp"
 
-/// Thinning with shear. The defaults are the fit to blood of Cho and Kensey (Biorheology 28, 1991).
+namespace voxphys::physics::flow {
+
+/// The Carreau-Yasuda law of shear thinning. The defaults are the fit to blood of Cho and Kensey
+/// (Biorheology 28, 1991).
 struct CarreauYasuda {
   /// In Pa s.
   double viscosity_at_rest = 0.056;
   /// In s.
   double time = 1.902;
+  /// The exponent a, and the power-law index n.
   double sharpness = 1.25;
   double power = 0.22;
 };
 
 struct Blood {
   /// In kg/m^3.
-  double density = 1060;
+  double density = kBloodDensity;
   /// In Pa s. If it thins, the limit at high shear.
-  double viscosity = 0.0035;
+  double viscosity = kBloodViscosity;
   std::optional<CarreauYasuda> thinning = {};
 
   /// In mm^2/s, at a shear rate in 1/s.
@@ -34,4 +38,4 @@ struct Blood {
   }
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -2,25 +2,27 @@
 
 #include <fmt/core.h>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
+/// A survey costs half a step, so this keeps the watch for instability under 1% of the time.
 constexpr std::int64_t kInspectionSteps = 64;
+/// About so many cells stand for the velocity field when two rounds are compared.
 constexpr std::int64_t kProbes = 4000;
-/// Half of what is promised.
-constexpr double kMostImbalance = 5e-4;
+/// This is half of the imbalance that the manual promises.
+constexpr double kMaxImbalance = 5e-4;
 
 enum Peak { kRunningPeak, kLastPeak, kPeakCell };
 
-/// In the norm of squares, over every `stride`th value from `first` on.
+/// The change in the Euclidean norm, over every `stride`th value from `first` on.
 double relative_change(const std::vector<double>& before, const std::vector<double>& after,
-                       double least_size = 0, std::size_t first = 0, std::size_t stride = 1) {
+                       double minimum_size = 0, std::size_t first = 0, std::size_t stride = 1) {
   if (before.size() != after.size()) return 1;
   double change = 0;
   double size = 0;
   for (std::size_t i = first; i < after.size(); i += stride) {
     change += (after[i] - before[i]) * (after[i] - before[i]);
-    size += std::max(after[i] * after[i], least_size * least_size);
+    size += std::max(after[i] * after[i], minimum_size * minimum_size);
   }
   return size > 0 ? std::sqrt(change / size) : 0;
 }
@@ -119,7 +121,7 @@ void BloodFlow::end_round() {
 
 bool BloodFlow::has_converged() const {
   return ends_round() && rounds() > 0 && history_.errors.back() <= flow().tolerance &&
-         imbalance(history_.mean, flow().inflow) <= kMostImbalance;
+         imbalance(history_.mean, flow().inflow) <= kMaxImbalance;
 }
 
 bool BloodFlow::has_stalled() const {
@@ -157,7 +159,7 @@ std::int64_t BloodFlow::narrowest_upstream(const Index3& cell) {
 
 std::optional<Runaway> BloodFlow::inspect() {
   // In lattice units, where sound has 0.58.
-  constexpr double kMostSpeed = 0.3;
+  constexpr double kMaxSpeed = 0.3;
   constexpr double kWantedSpeed = 0.15;
   // A throat of so few cells cannot hold the layers at its wall above this Reynolds number of a
   // cell.
@@ -184,22 +186,22 @@ std::optional<Runaway> BloodFlow::inspect() {
   });
   const std::int64_t width =
       reynolds < kThroatReynolds || is_at_opening ? kThroatCells + 1 : narrowest_upstream(cell);
-  if (survey.peak_speed < kMostSpeed && width > kThroatCells) return std::nullopt;
+  if (survey.peak_speed < kMaxSpeed && width > kThroatCells) return std::nullopt;
   const std::string place =
       fmt::format("near {} mm after {} steps", point_text(vessel().position(cell)), steps());
   if (width <= kThroatCells) {
     return Runaway{
         fmt::format("the flow is unstable {}: the vessel is only {} cells wide there, too few for "
                     "so fast a flow. "
-                    "Give --cell-size {:.2g}, or less inflow",
+                    "Give `cell_size` {:.2g}, or less inflow",
                     place, width, width * h / 12)};
   }
   const double rise = std::min(flow().inflow.peak() / std::abs(inflow()), 3.0);
   return Runaway{
       fmt::format(
-          "the flow became unstable {}. Give --cell-size {:.2g}{}, or check --inflow and --units",
-          place, h / 2, flow().collision == Collision::kCentral ? "" : " or --collision central"),
-      units().seconds * kWantedSpeed / (rise * std::min(survey.peak_speed, 2 * kMostSpeed))};
+          "the flow became unstable {}. Give `cell_size` {:.2g}{}, or check `inflow` and `units`",
+          place, h / 2, flow().collision == Collision::kCentral ? "" : " or `collision` central"),
+      units().seconds * kWantedSpeed / (rise * std::min(survey.peak_speed, 2 * kMaxSpeed))};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -3,7 +3,7 @@
 
 #include "flow/vessel/vessel_lattice.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 /// A reading is each opening's outward flow in mL/s and its pressure in Pa, in turn.
 struct FlowHistory {
@@ -25,7 +25,7 @@ struct FlowHistory {
   std::vector<std::vector<double>*> parts();
 };
 
-/// The flow outran the lattice.
+/// The flow became unstable, or too fast for the lattice's Mach number.
 struct Runaway {
   /// For the user: where, and what to do.
   std::string message;
@@ -38,10 +38,11 @@ class BloodFlow : public VesselLattice {
   BloodFlow(const Vessel& vessel, const FlowCase& flow, Device& device, Communicator& ranks,
             double longest_step);
 
-  /// By Schedule::kControlSteps, or by fewer to end a run. After a runaway the flow is void.
+  /// Advances by Schedule::kControlSteps, or by fewer to end a run. After a runaway the flow is
+  /// void.
   std::optional<Runaway> proceed(std::int64_t steps);
 
-  /// How many have ended since the start did, if one has just now.
+  /// If a sample is due at this step, returns its number, counted from the end of the start.
   std::optional<std::int64_t> sample() const;
   std::int64_t rounds() const { return std::ssize(history_.errors); }
   /// These hold only at the end of a round.
@@ -50,9 +51,9 @@ class BloodFlow : public VesselLattice {
 
   FlowHistory& history() { return history_; }
   const FlowHistory& history() const { return history_; }
-  /// In m/s, over the last whole cycle, or else at the last look.
+  /// In m/s, over the last whole cycle, or else at the last inspection.
   double peak_speed() const;
-  /// In mm, at the last look.
+  /// In mm, at the last inspection.
   Vector3 fastest_place() const;
 
  private:
@@ -68,4 +69,4 @@ class BloodFlow : public VesselLattice {
 /// The sum of a reading's flows, over the size of the inflow.
 double imbalance(std::span<const double> reading, const Waveform& inflow);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

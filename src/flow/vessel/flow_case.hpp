@@ -6,12 +6,13 @@
 #include "flow/vessel/vessel.hpp"
 #include "flow/vessel/waveform.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
-/// What lies past an outlet: its pressure is `pressure`, plus that of its flow through the
-/// resistance `proximal` and then through `distal` and `compliance` side by side. In Pa, mL and s.
+/// The vascular bed past an outlet, as a three-element Windkessel: its pressure is `pressure`, plus
+/// that of its flow through the resistance `proximal` and then through `distal` and `compliance`
+/// side by side. In Pa, mL and s.
 struct OutletBed {
-  /// Of the inflow. Unless the flow is split, this is only an estimate.
+  /// The outlet's share of the inflow. Unless the flow is split, this is only an estimate.
   double share = 0;
   double pressure = 0;
   double proximal = 0;
@@ -19,51 +20,35 @@ struct OutletBed {
   double distal = 0;
 };
 
-enum class InletProfile { kDeveloped, kParabolic, kFlat };
-enum class Walls { kInterpolated, kHalfway };
-
 struct FlowCase {
   Blood blood;
   Waveform inflow;
-  /// For the vessel's openings after the first.
+  /// There is one for each of the vessel's openings after the first.
   std::vector<OutletBed> outlets;
   /// Each outlet gets its share, at whatever pressure that takes.
   bool is_split = true;
   InletProfile profile = InletProfile::kDeveloped;
   Collision collision = Collision::kCentral;
   Walls walls = Walls::kInterpolated;
-  /// Of the change that is still to come, or of that over a cycle.
+  /// It bounds the relative change that is still to come, or that over a cycle.
   double tolerance = 1e-3;
   /// A cycle's samples are a multiple of this.
   int frames = 20;
 };
 
-/// What a 1 in lattice units is.
-struct LatticeUnits {
-  double mm;
-  double seconds;
-  /// In kg/m^3.
-  double density;
-
-  double m_per_s() const { return 1e-3 * mm / seconds; }
-  double ml_per_s() const { return 1e-3 * mm * mm * mm / seconds; }
-  double pascals() const { return density * m_per_s() * m_per_s(); }
-};
-
-/// The inlet's numbers, at the root mean square of its flow.
-struct InletScales {
-  /// In mm^2/s, at the shear rate on its wall.
-  double viscosity;
-  /// At the mean and at the peak flow, of the mean speed and the diameter.
-  double mean_reynolds, peak_reynolds;
-  /// 0 for a steady flow.
-  double womersley;
-};
-
 InletScales inlet_scales(const Vessel& vessel, const FlowCase& flow);
 
-/// The longest, in s, that keeps the lattice's own errors small, as far as the openings and the
-/// volume tell.
+/// In mm: a side that resolves the narrowest opening, and the inlet at its Reynolds number.
+double choose_cell_size(const Vessel& vessel, const FlowCase& flow);
+
+/// Throws an InputError if the speed at the inlet shows that the vessel is in the wrong unit.
+void check_inlet_speed(const Vessel& vessel, const FlowCase& flow);
+
+/// Returns a warning if the vessel's cells are coarse for the Reynolds number.
+std::vector<std::string> resolution_notes(const Vessel& vessel, const FlowCase& flow);
+
+/// The longest step, in s, that keeps the lattice's own errors small, as far as the openings and
+/// the volume tell.
 double choose_time_step(const Vessel& vessel, const FlowCase& flow);
 
 /// A run is a start, and then rounds that are compared with each other. A pulsatile flow's round is
@@ -79,13 +64,14 @@ struct Schedule {
   std::int64_t start_steps() const { return sample_steps * start_samples; }
 
   double time_step;
-  /// That sound takes along the vessel.
+  /// The steps that sound takes along the vessel.
   double transit_steps;
-  /// Over which the inflow rises from rest.
+  /// The steps over which the inflow rises from rest.
   double ramp_steps;
+  /// The steps from one sample to the next, and the samples in a round and in the start.
   std::int64_t sample_steps;
   std::int64_t round_samples;
   std::int64_t start_samples;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -12,7 +12,7 @@
 
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 /// The pressure in a bed's compliance at a time, if it has always had its share of the inflow.
@@ -96,4 +96,4 @@ void OutletControl::respond(std::span<const OpeningReading> readings) {
   state_.back() = is_split_ ? -pressure_sum / weight_sum : rise_sum / yield_sum;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -4,9 +4,9 @@
 #include "flow/lattice/lattice.hpp"
 #include "flow/vessel/flow_case.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
-/// In lattice units. Only differences of pressure move a fluid that cannot be squeezed, so the
+/// In lattice units. Only differences of pressure move an incompressible fluid, so the
 /// level that all openings share stays outside the lattice, whose mean pressure is held near zero.
 class OutletControl {
  public:
@@ -16,7 +16,7 @@ class OutletControl {
   /// Takes all openings' readings over Schedule::kControlSteps, the inlet's first.
   void respond(std::span<const OpeningReading> readings);
 
-  /// For Lattice::advance(), after the inlet's.
+  /// The outlets' pressures for Lattice::advance(), which follow the inlet's.
   std::span<const double> drives() const { return std::span(state_).first(beds_.size()); }
   /// What to add to the lattice's pressures.
   double level() const { return state_.back(); }
@@ -35,14 +35,14 @@ class OutletControl {
   Law law_of(std::size_t outlet, double flow, double inflow);
 
   std::vector<OutletBed> beds_;
-  /// The pressure of a wave of sound that carries a flow of 1.
+  /// The acoustic impedances: the pressure of a sound wave that carries a flow of 1.
   std::vector<double> impedances_;
   bool is_split_;
   /// The share of a correction that each response makes.
   double relaxation_;
-  /// The share of an excess of flow that each response keeps in mind.
+  /// The share of an excess of flow that each response accumulates.
   double gain_;
   std::vector<double> state_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

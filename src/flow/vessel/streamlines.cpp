@@ -4,10 +4,10 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
-/// Trilinear, with zero outside the fluid. The place is in cells.
+/// Interpolates trilinearly, with zero outside the fluid. The place is in cells.
 Vector3 velocity_at(const CellNumbers& cells, const FlowField& field, const Vector3& place) {
   Vector3 velocity{};
   for (int corner = 0; corner < 8; ++corner) {
@@ -25,10 +25,10 @@ Vector3 velocity_at(const CellNumbers& cells, const FlowField& field, const Vect
   return velocity;
 }
 
-/// By the midpoint rule. `step` is in cells, and negative to go upstream.
+/// Integrates by the midpoint rule. `step` is in cells, and negative to go upstream.
 void follow(const Vessel& vessel, const CellNumbers& cells, const FlowField& field, Vector3 place,
-            double step, double most_cells, Streamline& line) {
-  for (int taken = 0; taken * std::abs(step) < most_cells; ++taken) {
+            double step, double max_cells, Streamline& line) {
+  for (int taken = 0; taken * std::abs(step) < max_cells; ++taken) {
     const Vector3 velocity = velocity_at(cells, field, place);
     if (!vessel.fluid.has(
             {std::llround(place[0]), std::llround(place[1]), std::llround(place[2])}) ||
@@ -72,4 +72,4 @@ std::vector<Streamline> trace_streamlines(const Vessel& vessel, const CellNumber
   return lines;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

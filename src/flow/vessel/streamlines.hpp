@@ -2,7 +2,7 @@
 
 #include "flow/vessel/vessel_lattice.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 struct Streamline {
   /// In mm.
@@ -11,8 +11,8 @@ struct Streamline {
   std::vector<float> speeds;
 };
 
-/// Some from the inlet, and some from all over the fluid, which find what circles in a sac.
+/// Seeds some lines at the inlet, and some all over the fluid, which find recirculation in a sac.
 std::vector<Streamline> trace_streamlines(const Vessel& vessel, const CellNumbers& cells,
                                           const FlowField& field);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -7,30 +7,31 @@
 #include "image/components.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
-/// In cells.
-constexpr double kLeastRadius = 1.5;
+/// In cells. An opening's profile needs a cell between its axis and its wall.
+constexpr double kMinRadius = 1.5;
+/// Below this radius a pipe's errors pass 10%.
 constexpr double kCoarseRadius = 4;
 
 void check_sizes(const Vessel& vessel, double cell_size, std::vector<std::string>& notes) {
-  const auto least = std::ranges::min_element(vessel.openings, {}, &Opening::radius);
-  const double radius = least->radius();
+  const auto narrowest = std::ranges::min_element(vessel.openings, {}, &Opening::radius);
+  const double radius = narrowest->radius();
   if (radius >= kCoarseRadius * cell_size) return;
-  const int number = vessel.numbers[least - vessel.openings.begin()];
+  const int number = vessel.numbers[narrowest - vessel.openings.begin()];
   const std::string fact = fmt::format("has a radius of {:.3g} mm, which is only {:.2g} cells",
                                        radius, radius / cell_size);
-  if (radius < kLeastRadius * cell_size) {
+  if (radius < kMinRadius * cell_size) {
     throw InputError(
-        "opening {0} {1}. Check --units, give --cell-size {2:.2g}, or make it a wall with "
-        "--closed {0}",
+        "opening {0} {1}. Check `units`, give `cell_size` {2:.2g}, or make it a wall with "
+        "`closed` {0}",
         number, fact, radius / (2 * kCoarseRadius));
   }
   notes.push_back(fmt::format("Opening {} {}. Expect errors of 10% and more.", number, fact));
 }
 
-/// For each opening, the piece at most of its links, or -1 if it has none.
+/// For each opening, the connected component that most of its links lie in, or -1 if it has none.
 std::vector<std::int64_t> pieces_at_openings(const Vessel& vessel, const Components& components) {
   const std::vector<int> openings = vessel.opening_of_triangles();
   std::vector<std::vector<std::int64_t>> found(vessel.openings.size());
@@ -111,7 +112,7 @@ std::vector<std::string> cut_into_cells(Vessel& vessel, double cell_size) {
     if (pieces[k] == pieces[0] && pieces[0] >= 0) continue;
     notes.push_back(fmt::format(
         "No fluid cells lead from the inlet to opening {}, so it is left out. If the vessel does, "
-        "give a smaller --cell-size.",
+        "give a smaller `cell_size`.",
         vessel.numbers[k]));
     vessel.openings.erase(vessel.openings.begin() + k);
     vessel.numbers.erase(vessel.numbers.begin() + k);
@@ -119,7 +120,7 @@ std::vector<std::string> cut_into_cells(Vessel& vessel, double cell_size) {
   if (vessel.openings.size() < 2) {
     throw InputError(
         "no fluid cells lead from the inlet to an outlet. If the vessel narrows to less than "
-        "{:.3g} mm, give a smaller --cell-size",
+        "{:.3g} mm, give a smaller `cell_size`",
         2 * cell_size);
   }
   std::vector<bool> kept(components.pieces().size());
@@ -145,4 +146,4 @@ std::int64_t width_at(const Mask& fluid, const Index3& cell) {
   return runs[1];
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -5,27 +5,27 @@
 #include "surface/openings.hpp"
 #include "surface/voxelise.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 struct Vessel {
   ClosedSurface surface;
   /// The inlet comes first.
   std::vector<Opening> openings;
-  /// What the user calls each.
+  /// The number by which the user knows each opening.
   std::vector<int> numbers;
   Geometry grid = {};
-  /// The piece that the inlet feeds.
+  /// The connected component that the inlet feeds.
   Mask fluid = {};
   std::int64_t fluid_cells = 0;
 
   double cell_size() const { return grid.sides()[0]; }
   double volume() const { return fluid_cells * std::pow(cell_size(), 3); }
-  /// Of a tube with its volume, and the mean section of its two ends.
+  /// The length of a tube with the same volume, whose two ends have the area of all openings.
   double length() const;
   Vector3 position(const Index3& cell) const {
     return grid.position({1.0 * cell[0], 1.0 * cell[1], 1.0 * cell[2]});
   }
-  /// Where half way along a link lies in an opening: 0 is on its axis, and 1 on its wall.
+  /// The radial position of a link's midpoint in an opening: 0 is on its axis, and 1 on its wall.
   double radial_share(int opening, const Index3& cell, int direction) const;
   /// For each triangle its opening, or -1.
   std::vector<int> opening_of_triangles() const;
@@ -37,7 +37,7 @@ struct Vessel {
 /// Throws an InputError if the cells are too large for an opening, or no outlet is left.
 std::vector<std::string> cut_into_cells(Vessel& vessel, double cell_size);
 
-/// Across the fluid at a cell, in cells: the middle one of its three runs along the axes.
+/// The width of the fluid at a cell, in cells: the median of its three runs along the axes.
 std::int64_t width_at(const Mask& fluid, const Index3& cell);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

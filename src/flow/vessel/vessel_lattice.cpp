@@ -3,7 +3,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 Fluid fluid_of(const FlowCase& flow, const LatticeUnits& units) {
@@ -51,6 +51,12 @@ double resistance_to_plane(const Opening& opening, double viscosity, const Latti
 }
 
 }  // namespace
+
+Array<float> FlowField::velocity_along(int axis) const {
+  Array<float> values(velocity.size() / 3);
+  for (std::size_t i = 0; i < values.size(); ++i) values[i] = velocity[3 * i + axis];
+  return values;
+}
 
 VesselLattice::VesselLattice(const Vessel& vessel, const FlowCase& flow, Device& device,
                              Communicator& ranks, double longest_step)
@@ -126,4 +132,4 @@ FlowField VesselLattice::field(std::int64_t stride, bool wanted) {
   return field;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -5,17 +5,19 @@
 #include "flow/vessel/wall_shear.hpp"
 #include "flow/vessel/womersley.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
-/// For each fluid cell, x fastest.
+/// It has values for each fluid cell, x fastest.
 struct FlowField {
   /// In m/s: x, y and z in turn.
   Array<float> velocity;
   /// In Pa.
   Array<float> pressure;
+
+  Array<float> velocity_along(int axis) const;
 };
 
-/// Every rank makes the same calls, and gets the same answers.
+/// Every call is collective, and all ranks get the same answers.
 class VesselLattice {
  public:
   /// All arguments but the last must outlive it.
@@ -30,22 +32,22 @@ class VesselLattice {
   OutletControl& outlets() { return outlets_; }
   std::int64_t steps() const { return lattice_.steps(); }
   /// In s. A pulsatile flow's start lies before 0.
+  double time_at(double step) const;
   double time() const { return time_at(steps()); }
   /// In mL/s.
   double inflow() const { return ramp_at(steps()) * flow_.inflow(time()); }
 
-  /// By Schedule::kControlSteps, or by fewer to end a run. Returns each opening's outward flow in
-  /// mL/s and its pressure in Pa, in turn.
+  /// Advances by Schedule::kControlSteps, or by fewer to end a run. Returns each opening's outward
+  /// flow in mL/s and its pressure in Pa, in turn.
   std::vector<double> advance(std::int64_t steps);
 
   const WallGauge& gauge() const { return gauge_; }
   /// In Pa.
   WallLoad wall_load() { return gauge_.read(lattice_, units_.pascals(), outlets_.level()); }
-  /// Of every `stride`th cell. Where it is not `wanted` it is empty, which saves a rank the memory.
+  /// Samples every `stride`th cell. A rank on which the field is not `wanted` gets an empty one.
   FlowField field(std::int64_t stride = 1, bool wanted = true);
 
  private:
-  double time_at(double step) const;
   double ramp_at(double step) const;
 
   const Vessel& vessel_;
@@ -55,11 +57,11 @@ class VesselLattice {
   Lattice lattice_;
   OutletControl outlets_;
   WallGauge gauge_;
-  /// From each opening's cells to its plane.
+  /// The Poiseuille resistance from each opening's cells to its plane.
   std::vector<double> resistances_;
   std::optional<WomersleyProfile> womersley_;
-  /// Of the lattice's opening links. An outlet's have 1, where the profile adds nothing.
+  /// The radial position of each opening link. An outlet's have 1, where the profile adds nothing.
   std::vector<double> radial_shares_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

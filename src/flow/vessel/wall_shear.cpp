@@ -2,7 +2,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 /// In cells.
@@ -154,4 +154,4 @@ std::vector<float> sizes_of(std::span<const float> vectors) {
   return sizes;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -5,11 +5,11 @@
 #include "flow/vessel/vessel.hpp"
 #include "surface/refine.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
-/// For each point of a wall.
+/// The traction on each point of a wall.
 struct WallLoad {
-  /// Along the wall, as the fluid pulls it: x, y and z in turn.
+  /// The wall shear stress, as the fluid pulls: x, y and z in turn.
   std::vector<float> shear;
   std::vector<float> pressure;
 };
@@ -25,12 +25,12 @@ class WallGauge {
   /// Each point's share of the wall, in mm^2. It is 0 where no fluid is near, and so is the load.
   const std::vector<double>& areas() const { return areas_; }
 
-  /// In lattice units times `scale`. `level` is added to the pressure first.
+  /// Returns the load in lattice units times `scale`. `level` is added to the pressure first.
   WallLoad read(Lattice& lattice, double scale, double level) const;
 
  private:
   struct Term {
-    /// In cells_.
+    /// An index into cells_.
     std::uint32_t cell;
     float weight;
   };
@@ -42,21 +42,22 @@ class WallGauge {
   std::vector<std::int64_t> cells_;
 };
 
-/// Adds a load to sums of four for each point: the shear's components, and its size.
+/// Adds a load to sums of four for each point: the shear's components, and its magnitude.
 void add_shear(std::vector<double>& sums, const WallLoad& load, double weight);
 
-/// For each point.
+/// They have a value for each point of the wall.
 struct ShearIndices {
-  /// The mean size of the shear.
+  /// The time-averaged wall shear stress: the mean of its magnitude.
   std::vector<float> tawss;
-  /// From 0 where it keeps its direction, to 1/2 where it has no mean.
+  /// The oscillatory shear index: 0 where the shear keeps its direction, and 1/2 where it has no
+  /// mean.
   std::vector<float> osi;
 };
 
-/// Of sums whose weights add up to 1.
+/// Takes the sums of add_shear() over a cycle, whose weights add up to 1.
 ShearIndices shear_indices(const std::vector<double>& means);
 
-/// The size of each of some vectors, whose components alternate.
+/// The magnitude of each of some vectors, whose components alternate.
 std::vector<float> sizes_of(std::span<const float> vectors);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 using std::numbers::pi;
 
@@ -60,4 +60,4 @@ double Waveform::rms_of_derivative(int order) const {
   return std::sqrt(squares);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

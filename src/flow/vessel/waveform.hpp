@@ -4,7 +4,7 @@
 #include <complex>
 #include <vector>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 /// Times are in s, and flows in mL/s.
 class Waveform {
@@ -17,7 +17,7 @@ class Waveform {
   double period() const { return times_.back(); }
   double operator()(double time) const;
   double mean() const { return harmonics_[0].real(); }
-  /// The largest either way.
+  /// The maximum magnitude.
   double peak() const;
   /// The flow is nearly the real part of the sum of these, each times exp(2 pi i n t / period).
   const std::vector<std::complex<double>>& harmonics() const { return harmonics_; }
@@ -30,4 +30,4 @@ class Waveform {
   std::vector<std::complex<double>> harmonics_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

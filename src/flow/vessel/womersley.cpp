@@ -4,7 +4,7 @@
 #include <array>
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 using Complex = std::complex<double>;
@@ -60,4 +60,4 @@ std::vector<float> WomersleyProfile::excess(double cycles, std::span<const doubl
   return values;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

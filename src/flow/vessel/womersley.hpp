@@ -5,7 +5,7 @@
 
 #include "flow/vessel/waveform.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 
 class WomersleyProfile {
  public:
@@ -21,4 +21,4 @@ class WomersleyProfile {
   std::vector<std::vector<std::complex<double>>> excesses_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow

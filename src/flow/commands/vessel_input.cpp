@@ -1,17 +1,15 @@
-#include "flow/commands/flow_vessel.hpp"
+#include "flow/commands/vessel_input.hpp"
 
 #include <fmt/format.h>
-
-#include <numeric>
 
 #include "core/units.hpp"
 #include "io/file/stored_result.hpp"
 #include "io/surface/stl.hpp"
 #include "report/mesh_view.hpp"
+#include "scan/commands/scan.hpp"
 #include "surface/mask_surface.hpp"
-#include "surface/tube_tips.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 double mm_in(const std::string& unit) {
@@ -51,40 +49,6 @@ Surface scan_surface(const VesselOptions& options, JobRun& run) {
   return surface_of(blood, scan->info().geometry);
 }
 
-/// Small holes have become wall. A large one may be an end that was not recognised.
-void report_leaks(const std::vector<Leak>& leaks, const Surface& surface, JobRun& run) {
-  if (leaks.empty()) return;
-  const Leak& widest = std::ranges::max(leaks, {}, &Leak::width);
-  const std::string hole =
-      fmt::format("{:.2g} mm wide, near {} mm", 2 * widest.width, point_text(widest.centre));
-  if (widest.width > 0.35 * mean_radius(surface)) {
-    throw InputError("the surface has a hole that is no end of a tube, {}. Close it", hole);
-  }
-  run.add_notes({fmt::format("Holes in the wall that were closed: {}. The widest is {}.",
-                             leaks.size(), hole)});
-}
-
-/// A scan's vessels may end anywhere. An STL file's ends are left alone if they make a flow.
-void find_ends(Vessel& vessel, bool is_scan, JobRun& run) {
-  SurfaceEnds ends = find_openings(vessel.surface);
-  if (is_scan || ends.openings.size() < 2) {
-    if (const auto tips = flatten_tube_tips(vessel.surface, ends.openings); !tips.empty()) {
-      run.add_notes({fmt::format("Rounded ends that were cut flat: {}.", tips.size())});
-      ends = find_openings(vessel.surface);
-    }
-  }
-  report_leaks(ends.leaks, vessel.surface, run);
-  if (ends.openings.size() < 2) {
-    throw InputError(
-        "the vessel has {} opening, and a flow needs two. Cut its ends off flat, or leave them "
-        "open",
-        ends.openings.empty() ? "no" : "one");
-  }
-  vessel.openings = std::move(ends.openings);
-  vessel.numbers.resize(vessel.openings.size());
-  std::iota(vessel.numbers.begin(), vessel.numbers.end(), 1);
-}
-
 std::string opening_list(const VesselModel& model, const VesselOptions& options) {
   std::string text =
       fmt::format("\n  number  radius (mm)  centre ({})", options.units.value_or("mm"));
@@ -106,19 +70,6 @@ std::string opening_list(const VesselModel& model, const VesselOptions& options)
   throw InputError(
       "name the inlet with --inlet, by its number or a point near it:{}\n{}", list,
       out ? "They are numbered in " + path.string() : "With --out, they are numbered in a picture");
-}
-
-/// Empty unless the point is clearly nearer to one than to the rest.
-std::optional<int> opening_near(const Vessel& vessel, const Vector3& point) {
-  std::vector<std::pair<double, int>> distances;
-  distances.reserve(vessel.openings.size());
-  for (int k = 0; k < std::ssize(vessel.openings); ++k) {
-    distances.emplace_back(length(vessel.openings[k].centre - point), k);
-  }
-  std::ranges::sort(distances);
-  const auto [distance, k] = distances[0];
-  if (distance < 0.5 * distances[1].first || distance < vessel.openings[k].radius()) return k;
-  return std::nullopt;
 }
 
 int index_of(double number, std::string_view flag, const Vessel& vessel, const std::string& list) {
@@ -144,27 +95,6 @@ int find_inlet(const std::vector<double>& given, const VesselModel& model, const
   return *inlet;
 }
 
-/// Puts the inlet first, and drops the closed ones.
-void assign_openings(VesselModel& model, int inlet, const std::vector<double>& closed,
-                     const std::string& list) {
-  Vessel& vessel = model.vessel;
-  for (const double number : closed) {
-    if (index_of(number, "--closed", vessel, list) == inlet) {
-      throw InputError("opening {} cannot be both the inlet and closed", number);
-    }
-  }
-  std::vector<Opening> openings{vessel.openings[inlet]};
-  for (const int number : vessel.numbers) {
-    if (number == inlet + 1 || std::ranges::count(closed, number) > 0) continue;
-    openings.push_back(vessel.openings[number - 1]);
-    model.outlet_numbers.push_back(number);
-  }
-  if (model.outlet_numbers.empty()) throw InputError("--closed leaves no outlet");
-  vessel.openings = std::move(openings);
-  vessel.numbers = model.outlet_numbers;
-  vessel.numbers.insert(vessel.numbers.begin(), inlet + 1);
-}
-
 }  // namespace
 
 VesselModel read_vessel(const VesselOptions& options, const std::optional<std::string>& out,
@@ -175,10 +105,16 @@ VesselModel read_vessel(const VesselOptions& options, const std::optional<std::s
   Surface surface = is_scan ? scan_surface(options, run) : stl_surface(options);
   run.end_stage("read");
   VesselModel model{{close_surface(std::move(surface))}, mm_in(options.units.value_or("mm"))};
-  find_ends(model.vessel, is_scan, run);
+  run.add_notes(find_ends(model.vessel, is_scan));
   const std::string list = opening_list(model, options);
   if (options.inlet.empty()) ask_for_inlet(model, list, out, run);
-  assign_openings(model, find_inlet(options.inlet, model, list, run), options.closed, list);
+  const int inlet = find_inlet(options.inlet, model, list, run);
+  std::vector<int> closed;
+  closed.reserve(options.closed.size());
+  for (const double number : options.closed) {
+    closed.push_back(index_of(number, "--closed", model.vessel, list));
+  }
+  assign_openings(model, inlet, closed);
   run.end_stage("openings");
   return model;
 }
@@ -192,4 +128,4 @@ Picture draw_openings(const Vessel& vessel, bool has_inlet) {
   return draw_mesh(vessel.surface, view);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow
