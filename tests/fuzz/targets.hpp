@@ -155,7 +155,7 @@ inline void stl(std::string_view bytes, const Path& path) {
 }
 
 inline void waveform(std::string_view text, const Path& path) {
-  const WaveformTable table = parse_waveform(path, text);
+  const auto table = physics::flow::parse_waveform(path, text);
   if (table.times.size() != table.flows.size() || !(table.period > table.times.back()) ||
       std::ranges::adjacent_find(table.times, std::greater_equal{}) != table.times.end()) {
     throw std::logic_error("a waveform's times do not rise");

@@ -143,17 +143,19 @@ KernelInput kernel_input(KernelKind kernel, Precision precision, std::int64_t si
                                                            : pipe(size));
     task.size = input.mask->count();
     const double nodes = 1.0 * count_nodes(*input.mask) / task.size;
-    task.item = is_bone
-                    ? element_cost(nodes, precision)
-                    : cell_cost(nodes, lattice_cost(benchmark_domain(*input.mask), 1).device_bytes /
-                                           task.size);
+    task.item =
+        is_bone
+            ? element_cost(nodes, precision)
+            : cell_cost(nodes,
+                        physics::flow::lattice_cost(benchmark_domain(*input.mask), 1).device_bytes /
+                            task.size);
   }
   return input;
 }
 
-FlowDomain benchmark_domain(const Mask& fluid) {
-  return {fluid, {Faces::kPeriodic}, {}, [](const Index3& /*cell*/, int direction) {
-            return Crossing{1.0 * direction / kDirections};
+physics::flow::FlowDomain benchmark_domain(const Mask& fluid) {
+  return {fluid, {physics::flow::Faces::kPeriodic}, {}, [](const Index3& /*cell*/, int direction) {
+            return physics::flow::Crossing{1.0 * direction / physics::flow::kDirections};
           }};
 }
 

@@ -49,7 +49,7 @@ KernelInput kernel_input(KernelKind kernel, Precision precision, std::int64_t si
                          const TaskOptions& options, Monitor& monitor);
 
 /// With interpolated walls, and open along x.
-FlowDomain benchmark_domain(const Mask& fluid);
+physics::flow::FlowDomain benchmark_domain(const Mask& fluid);
 
 /// `kernel`, `precision`, `size`, and what else tells the task from another.
 void add_task(Json& json, const KernelTask& task);

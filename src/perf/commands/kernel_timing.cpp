@@ -123,8 +123,9 @@ double time_bone(const KernelInput& input, const Stopwatch& watch) {
 double time_flow(const KernelInput& input, const Stopwatch& watch) {
   constexpr int kSteps = 8;
   Communicator ranks;
-  const FlowDomain domain = benchmark_domain(*input.mask);
-  Lattice lattice(domain, {.viscosity = 0.05, .force = {1e-7, 0, 0}}, watch.device, ranks);
+  const physics::flow::FlowDomain domain = benchmark_domain(*input.mask);
+  physics::flow::Lattice lattice(domain, {.viscosity = 0.05, .force = {1e-7, 0, 0}}, watch.device,
+                                 ranks);
   return watch.time([&] { lattice.advance(kSteps); }) / kSteps;
 }
 

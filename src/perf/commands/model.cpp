@@ -69,7 +69,7 @@ double job_bytes(const KernelInput& sample, double size) {
   const double growth = size / sample.task.size;
   const double mask_bytes = 8.0 * mask.row_words() * mask.shape()[1] * mask.shape()[2];
   if (sample.task.kernel == KernelKind::kFlow) {
-    const LatticeCost cost = lattice_cost(benchmark_domain(mask), 1);
+    const physics::flow::LatticeCost cost = physics::flow::lattice_cost(benchmark_domain(mask), 1);
     // The job also holds a frame of its fields.
     constexpr double kFrameBytes = 32;
     return growth * (cost.device_bytes + mask_bytes) + kFrameBytes * size + cost.cpu_bytes -
