@@ -15,7 +15,7 @@ struct Camera {
   Spot spot(const Vector3& point) const {
     return {origin.x + scale * dot(point, right), origin.y - scale * dot(point, upward)};
   }
-  /// In pixels, towards the viewer.
+  /// The depth in pixels, which rises towards the viewer.
   double nearness(const Vector3& point) const { return scale * dot(point, toward); }
 
   Vector3 right{};

@@ -192,8 +192,8 @@ void draw_guide(Picture& picture, const Guide& guide, const Ruler& x, const Rule
   const bool upright = guide.axis == Guide::kAtX;
   const double at = std::round((upright ? x : y).pixel(guide.value));
   if (!std::isfinite(at)) return;
-  const int last = upright ? y.start : x.end;
-  for (int from = upright ? y.end : x.start; from + 12 <= last; from += 22) {
+  const int last = static_cast<int>(upright ? y.start : x.end);
+  for (int from = static_cast<int>(upright ? y.end : x.start); from + 12 <= last; from += 22) {
     const auto spot = [&](double along) { return upright ? Spot{at, along} : Spot{along, at}; };
     draw_line(picture, spot(from), spot(from + 12), 2, kInk);
   }

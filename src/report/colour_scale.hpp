@@ -9,7 +9,7 @@ struct ColourScale {
   /// Codes run from 1 to this. 0 stands for no voxel.
   static constexpr int kLevels = 96;
 
-  /// With the unit, as in "Temperature (K)".
+  /// It includes the unit, as in "Temperature (K)".
   std::string name;
   double low = 0;
   double high = 1;
@@ -26,7 +26,7 @@ const std::vector<Rgb>& palette();
 
 constexpr int kColourBarHeight = 140;
 
-/// Across the bottom of the picture.
+/// Draws it across the bottom of the picture.
 void draw_colour_bar(Picture& picture, const ColourScale& scale);
 
 }  // namespace voxphys

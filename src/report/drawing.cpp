@@ -101,16 +101,16 @@ double text_width(std::string_view text) {
   return set_text(text, kTextSize).width;
 }
 
-double round_step(double least) {
-  const double power = std::pow(10, std::floor(std::log10(least)));
+double round_step(double minimum) {
+  const double power = std::pow(10, std::floor(std::log10(minimum)));
   for (const double digit : {1, 2, 5}) {
     if (digit * power >= least * (1 - 1e-9)) return digit * power;
   }
   return 10 * power;
 }
 
-std::vector<double> round_values(double low, double high, int most) {
-  const double step = round_step((high - low) / most);
+std::vector<double> round_values(double low, double high, int max_steps) {
+  const double step = round_step((high - low) / max_steps);
   const double first = std::ceil(low / step - 1e-9);
   std::vector<double> values;
   for (int i = 0; i <= most && (first + i - 1e-9) * step <= high; ++i) {

@@ -34,9 +34,9 @@ void fill_polygon(Picture& picture, const std::vector<Spot>& corners, const Rgb&
 void draw_text(Picture& picture, Spot spot, std::string_view text, const TextStyle& style = {});
 double text_width(std::string_view text);
 
-/// The least of 1, 2 and 5 times a power of ten that is not below `least`.
-double round_step(double least);
-/// The multiples of a round step from `low` to `high`: at most `most` + 1 of them.
-std::vector<double> round_values(double low, double high, int most);
+/// The smallest of 1, 2 and 5 times a power of ten that is not below `minimum`.
+double round_step(double minimum);
+/// The multiples of a round step from `low` to `high`: at most `max_steps` + 1 of them.
+std::vector<double> round_values(double low, double high, int max_steps);
 
 }  // namespace voxphys

@@ -9,7 +9,7 @@ namespace voxphys {
 struct MeshView {
   struct Line {
     std::vector<Vector3> points;
-    /// One for each point, on the view's scale.
+    /// There is one for each point, on the view's scale.
     std::vector<float> values;
   };
   struct Marker {
@@ -19,15 +19,15 @@ struct MeshView {
     Rgb colour = kBlue;
   };
 
-  /// One for each point of the surface. If empty, the surface is plain.
+  /// There is one for each point of the surface. If empty, the surface is plain.
   std::span<const float> values = {};
   /// It gets a colour bar if there are values or lines.
   ColourScale scale = {};
   /// With lines, the surface is pale and hides none of them.
   std::vector<Line> lines = {};
-  /// Drawn over everything.
+  /// They are drawn over everything.
   std::vector<Marker> markers = {};
-  /// Of the coordinates, for the scale bar. May be empty.
+  /// The unit of the coordinates, for the scale bar. It may be empty.
   std::string unit = "mm";
   /// The axis that points upwards. If empty, the one that shows most of the surface.
   std::optional<int> up = {};

@@ -10,13 +10,13 @@ constexpr std::int64_t kLongestSide = 1000;
 }  // namespace
 
 Miniature::Miniature(const Mask& cells, const Box& box, const Vector3& voxel_size,
-                     ColourScale scale, std::int64_t most_blocks)
+                     ColourScale scale, std::int64_t max_blocks)
     : cells_(cells), box_(box), scale_(std::move(scale)) {
   do {
     ++factor_;
     for (int axis = 0; axis < 3; ++axis) shape_[axis] = (box.extent(axis) + factor_ - 1) / factor_;
   } while (std::ranges::max(shape_) > kLongestSide ||
-           shape_[0] * shape_[1] * shape_[2] > most_blocks);
+           shape_[0] * shape_[1] * shape_[2] > max_blocks);
   for (int axis = 0; axis < 3; ++axis) {
     size_[axis] = voxel_size[axis] * box.extent(axis);
     filled_by_slice_[axis].resize(shape_[axis]);

@@ -16,15 +16,15 @@ class Miniature final : public VolumeSink {
 
   /// The mask says where the field is defined. It must last until the last slice is in.
   Miniature(const Mask& cells, const Box& box, const Vector3& voxel_size, ColourScale scale,
-            std::int64_t most_blocks = std::int64_t{1} << 25);
+            std::int64_t max_blocks = std::int64_t{1} << 25);
 
   void write(std::span<const std::byte> slab) override;
   void finish() override {}
 
   const ColourScale& scale() const { return scale_; }
-  /// Of the box, in mm.
+  /// The size of the box, in mm.
   const Vector3& size() const { return size_; }
-  /// In blocks.
+  /// The shape of the box, in blocks.
   const Index3& shape() const { return shape_; }
   /// The voxels along a side of a block.
   std::int64_t factor() const { return factor_; }

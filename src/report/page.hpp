@@ -16,7 +16,7 @@ struct Headline {
 };
 
 struct Table {
-  /// May be empty.
+  /// The headings may be left out.
   std::vector<std::string> heads;
   std::vector<std::vector<std::string>> rows;
   std::string caption = {};
@@ -54,11 +54,11 @@ class Page {
   void add_paragraph(std::string_view text);
   void add_code(std::string_view text);
   void add_tiles(const std::vector<Headline>& tiles);
-  /// Side by side where they fit.
+  /// Tables stand side by side where they fit.
   void add_tables(const std::vector<Table>& tables);
-  /// Two in a row. Each is a file too.
+  /// Two figures stand in a row. Each is a file too.
   void add_figures(const std::vector<Figure>& figures);
-  /// In one row, above a legend.
+  /// Stacks stand in one row, above a legend.
   void add_stacks(const std::vector<Stack>& stacks, const Picture& legend);
   /// Pictures that are files, and not on the page.
   void add_files(const std::vector<Figure>& figures);

@@ -16,7 +16,7 @@ constexpr Rgb kInk{33, 37, 43};
 constexpr Rgb kBlue{43, 98, 168};
 constexpr Rgb kRed{190, 45, 45};
 
-/// `share` of the way from one colour to the other.
+/// The colour at `share` of the way from one colour to the other.
 inline Rgb mixed(const Rgb& from, const Rgb& to, double share) {
   const auto channel = [&](int i) {
     return static_cast<std::uint8_t>(from[i] + static_cast<int>(share * (to[i] - from[i])));
@@ -35,7 +35,7 @@ struct Picture {
 
 std::string encode_png(const Picture& picture);
 
-/// Of pixels that are indices into at most 256 colours.
+/// Encodes pixels that are indices into a palette of at most 256 colours.
 std::string encode_png(int width, std::span<const std::uint8_t> pixels,
                        std::span<const Rgb> palette);
 

@@ -56,8 +56,9 @@ Stack stack_across(const Miniature& field, int normal, std::string_view unit) {
               static_cast<std::size_t>(field.middle(normal) * count / slices)};
   parallel_for(count, [&, width = field.shape()[right]](std::int64_t frame) {
     const std::int64_t slice = (2 * frame + 1) * slices / (2 * count);
-    stack.frames[frame] = {caption(field, normal, slice),
-                           encode_png(width, cut(field, normal, slice), palette())};
+    stack.frames[frame] = {
+        caption(field, normal, slice),
+        encode_png(static_cast<int>(width), cut(field, normal, slice), palette())};
   });
   return stack;
 }

@@ -26,10 +26,10 @@ struct Sketch {
 
 enum class Part { kWhole, kFarHalf };
 
-/// In the field's colours, with a colour bar. The axis `up` points upwards.
+/// Draws the body in the field's colours, with a colour bar. The axis `up` points upwards.
 Picture draw_view(const Miniature& field, int up, Part part);
 
-/// The body in a plain colour.
+/// Draws the body in a plain colour.
 Picture draw_sketch(const Miniature& field, int up, const Sketch& sketch);
 
 }  // namespace voxphys

@@ -16,11 +16,11 @@ class SurfaceEdges {
 
   explicit SurfaceEdges(const Surface& surface);
 
-  /// Two for each triangle at the point, in the order of their other ends.
+  /// Returns two sides for each triangle at the point, in the order of their other ends.
   std::span<const Side> at(std::int32_t point) const {
     return {sides_.data() + starts_[point], sides_.data() + starts_[point + 1]};
   }
-  /// One for each triangle on the edge.
+  /// Returns one side for each triangle on the edge.
   std::span<const Side> between(std::int32_t point, std::int32_t other_end) const;
 
  private:

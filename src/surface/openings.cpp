@@ -135,7 +135,7 @@ class Finder {
   void add_with_hole(Patch& patch, std::int32_t t) {
     const auto& starts = surface_.hole_starts;
     if (t < starts.front()) return add(patch, t);
-    add_hole(patch, std::ranges::upper_bound(starts, t) - starts.begin() - 1);
+    add_hole(patch, static_cast<int>(std::ranges::upper_bound(starts, t) - starts.begin() - 1));
   }
 
   /// Calls `visit(from, to, sides)` for each edge of a triangle.

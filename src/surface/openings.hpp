@@ -7,18 +7,18 @@ namespace voxphys {
 
 struct Opening {
   Vector3 centre;
-  /// Outward, across the opening.
+  /// The outward unit normal of the opening's plane.
   Vector3 normal;
-  /// Outward, along the vessel. It differs from the normal where the cut is oblique.
+  /// The outward direction of the vessel. It differs from the normal where the cut is oblique.
   Vector3 axis;
   double area;
   /// The rim's distance from the centre, at even angles from the first of across(normal).
   std::vector<double> outline;
   std::vector<std::int32_t> triangles;
 
-  /// Of the circle with the area of the vessel's section.
+  /// The radius of the circle with the area of the vessel's section.
   double radius() const;
-  /// 0 on the axis through the centre, and 1 on the wall.
+  /// A point's radial position: 0 on the axis through the centre, and 1 on the wall.
   double radial_share(const Vector3& point) const;
 };
 
@@ -30,7 +30,7 @@ struct Leak {
 };
 
 struct SurfaceEnds {
-  /// The largest first.
+  /// The largest comes first.
   std::vector<Opening> openings;
   std::vector<Leak> leaks;
 };

@@ -98,7 +98,7 @@ void fill_loop(ClosedSurface& surface, std::span<const std::int32_t> loop) {
     }
     surface.points.push_back(perimeter > 0 ? 1 / perimeter * sum : surface.points[loop[0]]);
   }
-  surface.hole_starts.push_back(surface.triangles.size());
+  surface.hole_starts.push_back(static_cast<std::int32_t>(surface.triangles.size()));
 }
 
 /// Every point has an even number of rim edges, so a walk can end only where it began. Each time
@@ -113,7 +113,7 @@ void fill_holes(ClosedSurface& surface, Rims rims) {
       rims[walk.back()].erase(next);
       rims[next].erase(walk.back());
       if (place[next] < 0) {
-        place[next] = walk.size();
+        place[next] = static_cast<std::int32_t>(walk.size());
         walk.push_back(next);
         continue;
       }
@@ -156,13 +156,15 @@ std::vector<std::int32_t> turn_alike(Surface& surface, const SurfaceEdges& edges
 
 /// Whether rays from the front of three of the sheet's triangles leave the inside.
 bool faces_inwards(const Surface& surface, const std::vector<std::int32_t>& sheet) {
+  // An irregular tilt keeps the rays off the edges of a regular mesh.
+  constexpr Vector3 kTilt{0.0731, 0.1172, 0.0437};
   int votes = 0;
   for (const std::size_t i : {std::size_t{0}, sheet.size() / 3, 2 * sheet.size() / 3}) {
     const Triangle& triangle = surface.triangles[sheet[i]];
     const auto [a, b, c] = surface.corners(triangle);
     const Vector3 normal = surface.normal(triangle);
     const Vector3 from = 0.3183 * a + 0.3679 * b + 0.3138 * c + 1e-6 * length(b - a) * normal;
-    votes += ray_hits(surface, from, normal + Vector3{0.0731, 0.1172, 0.0437}).size() % 2;
+    votes += static_cast<int>(ray_hits(surface, from, normal + kTilt).size() % 2);
   }
   return votes >= 2;
 }
@@ -196,8 +198,8 @@ ClosedSurface close_surface(Surface surface) {
     rims = rims_of(surface);
   }
   ClosedSurface closed{std::move(surface)};
-  closed.given_points = closed.points.size();
-  closed.hole_starts.push_back(closed.triangles.size());
+  closed.given_points = static_cast<std::int32_t>(closed.points.size());
+  closed.hole_starts.push_back(static_cast<std::int32_t>(closed.triangles.size()));
   fill_holes(closed, std::move(rims));
   turn_outwards(closed);
   return closed;

@@ -21,7 +21,7 @@ struct Surface {
     const auto [a, b, c] = corners(triangle);
     return 0.5 * cross(b - a, c - a);
   }
-  /// Zero for a triangle without area.
+  /// The unit normal, or zero for a triangle without area.
   Vector3 normal(const Triangle& triangle) const {
     const Vector3 area = area_vector(triangle);
     return length(area) > 0 ? normalised(area) : Vector3{};
@@ -45,7 +45,7 @@ std::array<Vector3, 2> across(const Vector3& axis);
 /// Such as "(1.5, -20, 3)".
 std::string point_text(const Vector3& point);
 
-/// The box around some points.
+/// The bounding box of some points.
 struct Bounds {
   static constexpr double kFar = std::numeric_limits<double>::infinity();
   Vector3 low{kFar, kFar, kFar};

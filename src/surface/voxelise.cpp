@@ -134,7 +134,8 @@ Array<Item> gather_hits(const Surface& surface, const Geometry& grid, std::span<
   const std::int64_t count = std::ssize(surface.triangles);
   auto parts = parallel_for_with<Array<Item>>(
       (count + kGrain - 1) / kGrain, [&](Array<Item>& found, std::int64_t chunk) {
-        for (std::int32_t t = chunk * kGrain; t < std::min(count, (chunk + 1) * kGrain); ++t) {
+        for (auto t = static_cast<std::int32_t>(chunk * kGrain);
+             t < std::min(count, (chunk + 1) * kGrain); ++t) {
           for (const Index3& step : steps) {
             Shadow(points, surface.triangles[t], step)
                 .for_each_hit([&](const Index3& cell, double fraction) {

@@ -6,7 +6,7 @@
 
 namespace voxphys {
 
-/// Cubes of this side, centred on the surface, with an empty layer all round. Throws a
+/// A grid of cubes with this side, centred on the surface, with an empty layer all round. Throws a
 /// ResourceError if there are too many.
 Geometry grid_around(const Surface& surface, double cell_size);
 
@@ -18,7 +18,8 @@ Mask voxelise(const Surface& surface, const Geometry& grid);
 /// clears the nearer cell. Returns how many it cleared.
 std::int64_t part_at_thin_walls(const ClosedSurface& surface, const Geometry& grid, Mask& inside);
 
-/// For the 18 links from each cell of a mask, to its neighbours across faces and edges.
+/// Where the surface cuts the 18 links from each cell of a mask, to its neighbours across faces and
+/// edges.
 class LinkCuts {
  public:
   struct Cut {
@@ -33,7 +34,7 @@ class LinkCuts {
   /// that was cleared.
   std::optional<Cut> find(const Index3& cell, const Index3& step) const;
 
-  /// Calls `visit(cell, step, cut)` for each.
+  /// Calls `visit(cell, step, cut)` for each cut.
   template <class Visitor>
   void for_each(const Visitor& visit) const {
     for (const Entry& entry : entries_) visit(cell_of(entry.key), step_of(entry.key), entry.cut);

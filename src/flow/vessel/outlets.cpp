@@ -44,7 +44,8 @@ OutletControl::OutletControl(const FlowCase& flow, const Lattice& lattice,
     const double compliance = flow.inflow.is_steady() ? 0 : bed.compliance;
     beds_.push_back({bed.share, bed.pressure / units.pascals(), bed.proximal / resistance,
                      compliance * resistance / units.seconds, bed.distal / resistance});
-    impedances_.push_back(std::numbers::inv_sqrt3 / lattice.opening_area(std::ssize(beds_)));
+    impedances_.push_back(std::numbers::inv_sqrt3 /
+                          lattice.opening_area(static_cast<int>(std::ssize(beds_))));
   }
 }
 

@@ -88,7 +88,7 @@ Surface Vessel::wall() const {
   }
   for (std::size_t point = 0; point < places.size(); ++point) {
     if (places[point] < 0) continue;
-    places[point] = wall.points.size();
+    places[point] = static_cast<std::int32_t>(wall.points.size());
     wall.points.push_back(surface.points[point]);
   }
   for (Triangle& triangle : wall.triangles) {
