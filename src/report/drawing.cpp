@@ -104,7 +104,7 @@ double text_width(std::string_view text) {
 double round_step(double minimum) {
   const double power = std::pow(10, std::floor(std::log10(minimum)));
   for (const double digit : {1, 2, 5}) {
-    if (digit * power >= least * (1 - 1e-9)) return digit * power;
+    if (digit * power >= minimum * (1 - 1e-9)) return digit * power;
   }
   return 10 * power;
 }
@@ -113,7 +113,7 @@ std::vector<double> round_values(double low, double high, int max_steps) {
   const double step = round_step((high - low) / max_steps);
   const double first = std::ceil(low / step - 1e-9);
   std::vector<double> values;
-  for (int i = 0; i <= most && (first + i - 1e-9) * step <= high; ++i) {
+  for (int i = 0; i <= max_steps && (first + i - 1e-9) * step <= high; ++i) {
     values.push_back((first + i) * step);
   }
   return values;

@@ -10,16 +10,17 @@ struct Physics {
   /// The rate at which stress relaxes, up to squares of `constant_up_to`. Above it a table rules.
   Real rate;
   Real constant_up_to;
-  /// Above 0 for two relaxation times, 0 for one, and below 0 for central moments.
+  /// Ginzburg's magic parameter: above 0 for two relaxation times, 0 for one, and below 0 for
+  /// central moments.
   Real magic;
-  /// 1, or 0 for creeping flow.
+  /// 1, or 0 for Stokes flow.
   Real inertia;
   Real force[3];
-  /// Mass for each cell.
+  /// The mass that each cell gains in a step.
   Real source;
 };
 
-/// Named for the powers of the velocity's components that they sum.
+/// The raw moments are named for the powers of the velocity's components that they sum.
 struct Moments {
   Number mass;
   Number a[3], aa[3], ab[3], aab[3], abb[3], aabb[3];
@@ -70,10 +71,14 @@ INLINE void from_moments(const struct Moments* m, Number* f) {
   }
 }
 
+/// Interpolates the relaxation law's table. A float's leading bits are the index of its entry.
 INLINE Real law_at(GLOBAL const Real* law, Real squares) {
-  const uint shift = 23 - kLawStepBits;
-  const uint lowest = (uint)(127 + kLawLowest) << 23;
-  const uint one = 127U << 23;
+  // This is the layout of an IEEE 754 float.
+  const int mantissa_bits = 23;
+  const int exponent_bias = 127;
+  const uint shift = mantissa_bits - kLawStepBits;
+  const uint lowest = (uint)(exponent_bias + kLawLowest) << mantissa_bits;
+  const uint one = (uint)exponent_bias << mantissa_bits;
   const uint bits = as_uint(squares);
   const uint place = (bits < lowest ? lowest : bits > one ? one : bits) - lowest;
   law += place >> shift;
@@ -89,7 +94,8 @@ INLINE Number relaxation_rate(const struct Physics* physics, GLOBAL const Real* 
   return squares;
 }
 
-/// Ginzburg's two rates, for the even and the odd moments, and the equilibrium of second order.
+/// The TRT collision: Ginzburg's two rates, for the even and the odd moments, and the equilibrium
+/// of second order.
 INLINE void relax_pairs(const struct Physics* physics, Number rate, const Number* u,
                         const Number* normal, const Number* shear, Number bulk, struct Moments* m) {
   const Number rest = 2 - rate;

@@ -1,4 +1,5 @@
-// A time step, what happens at the borders between steps, and reading the fluid.
+// The kernels of the lattice: a time step, the boundary conditions and the halo exchange that
+// follow it, and reading the fluid.
 #pragma once
 
 #include "flow/lattice/collision.h"
@@ -42,10 +43,11 @@ KERNEL(step_cells, uint batches, STORE_PARAMETERS, struct Physics physics, GLOBA
   }
 }
 
-/// The outflow through each port that meets a pressure half way along its link: anti-bounce-back
-/// (Ginzburg, Verhaeghe and d'Humieres 2008). Fluid that flows back in has it as its total
-/// pressure. On its own that reflects everything, and cells ring at blood's viscosity. So only the
-/// part that moves along the normal is kept whole, and the rest is halved, which absorbs it.
+/// The outflow through each port under a Dirichlet pressure half way along its link:
+/// anti-bounce-back (Ginzburg, Verhaeghe and d'Humieres 2008). Fluid that flows back in has it as
+/// its total pressure. On its own that reflects everything, and cells ring at blood's viscosity. So
+/// only the part that moves along the normal is kept whole, and the rest is halved, which absorbs
+/// it.
 INLINE void meet_pressure(const Real* f, Real pressure, GLOBAL const Real* normal,
                           GLOBAL const Real* weight, Real* taken) {
   Real u[3] = {0, 0, 0};
@@ -125,16 +127,17 @@ KERNEL(pass_openings, uint count, STORE_PARAMETERS, GLOBAL const struct OpeningC
   }
 }
 
-/// Populations that leave through a periodic or mirrored face, or for another rank, go by `post`.
+/// Populations that leave through a periodic or mirrored face, or for another rank, pass through
+/// the halo buffer.
 KERNEL(send_ports, uint count, GLOBAL const uint* places, GLOBAL const Real* walls,
-       GLOBAL Real* post) {
-  EACH_ITEM(i, count) post[i] = walls[places[i]];
+       GLOBAL Real* halo) {
+  EACH_ITEM(i, count) halo[i] = walls[places[i]];
 }
 
-/// A source's lowest bit says that its sign turns, and the rest are its place in `post`.
+/// A source's lowest bit says that its sign turns, and the rest are its place in the halo buffer.
 KERNEL(receive_ports, uint count, GLOBAL const uint* places, GLOBAL Real* walls,
-       GLOBAL const Real* post, GLOBAL const uint* sources) {
-  EACH_ITEM(i, count) walls[places[i]] = (sources[i] & 1 ? -1 : 1) * post[sources[i] / 2];
+       GLOBAL const Real* halo, GLOBAL const uint* sources) {
+  EACH_ITEM(i, count) walls[places[i]] = (sources[i] & 1 ? -1 : 1) * halo[sources[i] / 2];
 }
 
 /// Gives kSurveyValues for each group.

@@ -33,7 +33,7 @@ enum {
 
 /// kBlockCells cells in a row of the numbering. Entry d - 1 is for port d.
 struct Block {
-  /// A bit for each cell.
+  /// It has a bit for each cell whose port is open.
   unsigned int open[kPorts];
   /// The place of the first link in the port's array.
   unsigned int first[kPorts];
@@ -50,7 +50,7 @@ struct Arrays {
 struct OpeningCell {
   unsigned int cell;
   unsigned int opening;
-  /// Bit d for port d.
+  /// Bit d is set if port d lies in the opening.
   unsigned int ports;
 };
 

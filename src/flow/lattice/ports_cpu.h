@@ -10,12 +10,14 @@ constexpr int kBatchBlocks = kBatchCells / kBlockCells;
 constexpr int kBlockNumbers = kBlockCells / kLanes;
 constexpr int kBatchNumbers = kBatchCells / kLanes;
 
-/// Values too small to be normal spread ahead of a flow that starts, and Intel's processors take a
+/// Subnormal values spread ahead of a flow that starts, and Intel's processors take a
 /// hundred cycles for each. They count as zero while this object lives.
 struct FlushToZero {
 #ifdef __SSE2__
+  /// The bits of MXCSR that flush subnormal results to zero, and read subnormal operands as zero.
+  static constexpr uint kFlushBits = 0x8040;
   uint before = __builtin_ia32_stmxcsr();
-  FlushToZero() { __builtin_ia32_ldmxcsr(before | 0x8040); }
+  FlushToZero() { __builtin_ia32_ldmxcsr(before | kFlushBits); }
   ~FlushToZero() { __builtin_ia32_ldmxcsr(before); }
 #endif
 };
@@ -82,8 +84,9 @@ INLINE void store_batch(const Store* store, uint index, const Batch* batch) {
   });
 }
 
-/// Asks for one Number's worth of a later batch, so that memory works while the collision does.
+/// Prefetches one Number's worth of a later batch, so that memory works while the collision does.
 INLINE void fetch_ahead(const Store* store, uint index, int part) {
+  // The values in a cache line.
   constexpr int kLine = 16;
   constexpr int kAhead = 2 * kBatchCells;
   if (part * kLanes % kLine != 0) return;
