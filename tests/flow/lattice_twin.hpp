@@ -6,7 +6,9 @@
 
 #include "flow/lattice/lattice.hpp"
 
-namespace voxphys::physics::flow::twin {
+namespace voxphys::twin {
+
+using namespace physics::flow;
 
 class PlainLattice {
  public:
@@ -117,4 +119,4 @@ class PlainLattice {
   Fluid fluid_;
 };
 
-}  // namespace voxphys::physics::flow::twin
+}  // namespace voxphys::twin
