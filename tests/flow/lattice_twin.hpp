@@ -8,6 +8,8 @@
 
 namespace voxphys::twin {
 
+using namespace physics::flow;
+
 class PlainLattice {
  public:
   using Cell = std::array<double, kDirections>;

@@ -12,7 +12,7 @@
 
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::flow {
 namespace {
 
 /// The pressure in a bed's compliance at a time, if it has always had its share of the inflow.
@@ -44,7 +44,8 @@ OutletControl::OutletControl(const FlowCase& flow, const Lattice& lattice,
     const double compliance = flow.inflow.is_steady() ? 0 : bed.compliance;
     beds_.push_back({bed.share, bed.pressure / units.pascals(), bed.proximal / resistance,
                      compliance * resistance / units.seconds, bed.distal / resistance});
-    impedances_.push_back(std::numbers::inv_sqrt3 / lattice.opening_area(std::ssize(beds_)));
+    impedances_.push_back(std::numbers::inv_sqrt3 /
+                          lattice.opening_area(static_cast<int>(std::ssize(beds_))));
   }
 }
 
@@ -96,4 +97,4 @@ void OutletControl::respond(std::span<const OpeningReading> readings) {
   state_.back() = is_split_ ? -pressure_sum / weight_sum : rise_sum / yield_sum;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::flow
