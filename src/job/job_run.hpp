@@ -98,6 +98,8 @@ struct KeptResult {
   /// Lines for the summary, before the findings and after all else.
   std::string preface = {};
   std::string postscript = {};
+  /// What a command that prepares or generates a scan has made.
+  std::optional<Scan> scan = {};
 };
 
 class JobRun {

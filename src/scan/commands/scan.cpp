@@ -37,28 +37,17 @@ void require_voxel_size(const VolumeInfo& info, const ScanOptions& options) {
          fmt::join(info.notes, " "), info.notes.empty() ? "" : " ");
 }
 
-Source crop(Source scan, const std::string& text) {
+Source crop(Source scan, const Crop& box) {
   const Index3 shape = scan->info().geometry.shape;
-  const auto reject = [&] {
-    return InputError(
-        "--crop must be X0:X1,Y0:Y1,Z0:Z1 within 0:{},0:{},0:{}, each end past its start; not '{}'",
-        shape[0], shape[1], shape[2], text);
-  };
-  const std::vector<std::string_view> ranges = split(text, ",");
-  if (ranges.size() != 3) throw reject();
   Index3 begin{};
   Index3 end{};
   for (int axis = 0; axis < 3; ++axis) {
-    const auto bound = [&](std::string_view part, std::int64_t if_empty) {
-      const double number = trimmed(part).empty() ? if_empty : parse_number(part).value_or(-1);
-      if (number < 0 || number > shape[axis] || number != std::floor(number)) throw reject();
-      return static_cast<std::int64_t>(number);
-    };
-    const std::size_t colon = ranges[axis].find(':');
-    if (colon == std::string_view::npos) throw reject();
-    begin[axis] = bound(ranges[axis].substr(0, colon), 0);
-    end[axis] = bound(ranges[axis].substr(colon + 1), shape[axis]);
-    if (end[axis] <= begin[axis]) throw reject();
+    begin[axis] = box.ranges()[axis].begin.value_or(0);
+    end[axis] = box.ranges()[axis].end.value_or(shape[axis]);
+    if (begin[axis] >= 0 && begin[axis] < end[axis] && end[axis] <= shape[axis]) continue;
+    throw InputError(
+        "`crop` must be X0:X1,Y0:Y1,Z0:Z1 within 0:{},0:{},0:{}, each end past its start; not '{}'",
+        shape[0], shape[1], shape[2], box.text());
   }
   return cropped(std::move(scan), begin, end);
 }
@@ -217,15 +206,50 @@ Source prepare(const ScanOptions& options, Use use, Monitor& monitor) {
   });
 }
 
+/// An option whose text is parsed into a Crop or a Threshold.
+template <class Parsed>
+Option parsed_option(const char* name, std::optional<Parsed>& member, const char* placeholder,
+                     std::string_view help) {
+  Option made{name, placeholder, std::string(help), Option::Kind::kText};
+  made.get = [&member] { return member ? OptionValue(member->text()) : OptionValue(); };
+  made.set = [&member, named = made](const OptionValue& value) {
+    try {
+      member.emplace(std::get<std::string>(value));
+    } catch (const InputError& error) {
+      throw InputError("{}", with_flags(error.what(), {named}));
+    }
+  };
+  return made;
+}
+
 }  // namespace
+
+Option labels_option(const char* name, LabelList& member, std::string_view help) {
+  const auto get = [&member]() -> OptionValue {
+    std::vector<double> numbers;
+    for (const std::string& text : member.texts()) {
+      const auto number = parse_number(text);
+      if (!number) return member.texts();
+      numbers.push_back(*number);
+    }
+    return numbers;
+  };
+  const auto set = [&member](const OptionValue& value) {
+    const auto* numbers = std::get_if<std::vector<double>>(&value);
+    member = numbers != nullptr ? LabelList(*numbers)
+                                : LabelList(std::get<std::vector<std::string>>(value));
+  };
+  return {name, "L,...", std::string(help), Option::Kind::kTexts, get, set};
+}
 
 OptionList describe(ScanOptions& options) {
   const OptionList list{
       positional(option("scan", options.scan, "A scan file, or a folder of slices")),
       option("voxel_size", options.voxel_size, quantity("MM", "mm"),
              "One value or X,Y,Z. Overrides the file's"),
-      option("crop", options.crop, "X0:X1,Y0:Y1,Z0:Z1",
-             "Keep these voxels, counted from 0, each end excluded. A bound may be left out"),
+      parsed_option(
+          "crop", options.crop, "X0:X1,Y0:Y1,Z0:Z1",
+          "Keep these voxels, counted from 0, each end excluded. A bound may be left out"),
       labels_option("labels", options.labels,
                     "Keep these labels, by number or name; other voxels become 0"),
       option("smooth", options.smooth, "SIGMA",
@@ -238,9 +262,9 @@ OptionList describe(ScanOptions& options) {
       option("mask", options.mask, "Keep where this scan is not 0, aligned by position"),
       labels_option("mask_labels", options.mask_labels, "Keep where the mask has these labels"),
       align_option(options.align),
-      option("threshold", options.threshold, "T",
-             "Bone is above it: a stored value, such as 63, or 450HU, 320mgHA or otsu. "
-             "LOW:HIGH is a range, and :HIGH all up to a value"),
+      parsed_option("threshold", options.threshold, "T",
+                    "Bone is above it: a stored value, such as 63, or 450HU, 320mgHA or otsu. "
+                    "LOW:HIGH is a range, and :HIGH all up to a value"),
   };
   return grouped("Preparing the scan", list) + describe(options.file);
 }

@@ -5,35 +5,16 @@
 
 #include "image/mask.hpp"
 #include "job/option.hpp"
-#include "scan/commands/label_list.hpp"
 #include "voxphys/monitor.hpp"
 #include "voxphys/scan.hpp"
 
 namespace voxphys {
 
-/// The steps run in the order of the members.
-struct ScanOptions {
-  Scan scan;
-  std::vector<double> voxel_size;
-  std::optional<std::string> crop;
-  LabelList labels;
-  std::vector<double> smooth;
-  std::optional<std::int64_t> smooth_support;
-  std::vector<double> coarsen;
-  std::vector<double> resample;
-  std::optional<Scan> mask;
-  std::optional<std::string> threshold;
-  LabelList mask_labels = {};
-  std::optional<std::string> align = {};
-  ReadOptions file = {};
-  /// Set by a job that reads the values as moduli, densities or the like. They are then averaged
-  /// even if they are few and whole, and `labels` selects from the regions instead.
-  bool holds_quantities = false;
-};
-
 OptionList describe(ReadOptions& options);
 OptionList describe(ScanOptions& options);
 Option align_option(std::optional<std::string>& member);
+/// An option that takes numbers and names. Results show numbers as numbers.
+Option labels_option(const char* name, LabelList& member, std::string_view help);
 
 /// What the reader of the scan's file is told.
 ReadOptions reading_of(const ScanOptions& options);

@@ -1,36 +1,39 @@
 // The part of scan/commands/scan.hpp that says what is bone.
 #include <cmath>
 
-#include "core/text.hpp"
 #include "image/label_sets.hpp"
 #include "image/labels.hpp"
 #include "image/select.hpp"
 #include "image/slabs.hpp"
 #include "image/statistics.hpp"
 #include "image/threshold.hpp"
-#include "io/file/fields.hpp"
 #include "scan/commands/scan.hpp"
+#include "scan/threshold.hpp"
+#include "voxphys/error.hpp"
 
 namespace voxphys {
 namespace {
 
-/// The threshold in stored units.
-double stored_threshold(std::string_view text, VolumeSource& scan, Monitor& monitor) {
-  const std::string word = lower_case(trimmed(text));
-  if (word == "otsu") return otsu_threshold(scan, monitor);
-  const std::size_t unit = word.find_first_of("hm");
-  const auto number = parse_number(word.substr(0, unit));
-  if (!number) {
-    throw InputError(
-        "--threshold must be a number, such as 63, 450HU or 320mgHA, or otsu, or a range LOW:HIGH "
-        "of those; not '{}'",
-        text);
+LinearMap map_to(Threshold::Scale scale, VolumeSource& scan, Monitor& monitor) {
+  const bool in_hounsfield = scale == Threshold::Scale::kHounsfield;
+  const Calibration& calibration = scan.info().calibration;
+  const auto& map = in_hounsfield ? calibration.hounsfield : calibration.density;
+  const char* shown = in_hounsfield ? "HU" : "mg HA/ccm";
+  if (!map) throw InputError("the scan has no calibration to {}. Use its stored values", shown);
+  if (holds_labels(scan, monitor) && measure_volume(scan, monitor).max <= UINT8_MAX) {
+    throw InputError("the scan holds labels, which have no value in {}", shown);
   }
-  if (unit == std::string::npos) return *number;
-  const LinearMap map = calibration_to(word.substr(unit), scan, monitor);
+  return *map;
+}
+
+double stored_level(const Threshold::Level& level, VolumeSource& scan, Monitor& monitor) {
+  if (level.scale == Threshold::Scale::kOtsu) return otsu_threshold(scan, monitor);
+  if (level.scale == Threshold::Scale::kStored) return level.value;
+  const LinearMap map = map_to(level.scale, scan, monitor);
   // A stored value that was converted and printed to two decimals is that value again.
-  const double whole = std::round(map.inverse(*number));
-  return std::abs(map(whole) - *number) <= 0.005 ? whole : map.inverse(*number);
+  constexpr double kPrintedRounding = 0.005;
+  const double whole = std::round(map.inverse(level.value));
+  return std::abs(map(whole) - level.value) <= kPrintedRounding ? whole : map.inverse(level.value);
 }
 
 /// The stored values above `low`, up to and including `high`.
@@ -39,22 +42,12 @@ struct Window {
   std::optional<double> high;
 };
 
-Window stored_window(std::string_view text, VolumeSource& scan, Monitor& monitor) {
-  const std::size_t colon = text.find(':');
-  if (colon == std::string_view::npos) return {stored_threshold(text, scan, monitor), {}};
-  const std::string_view low = trimmed(text.substr(0, colon));
-  const std::string_view high = trimmed(text.substr(colon + 1));
-  const auto has_unit = [](std::string_view end) {
-    return end.find_first_of("hHmM") != std::string_view::npos;
-  };
-  if ((parse_number(low) && has_unit(high)) || (has_unit(low) && parse_number(high))) {
-    throw InputError("--threshold {} has a unit at one end only. Give it at both", text);
-  }
+Window stored_window(const Threshold& threshold, VolumeSource& scan, Monitor& monitor) {
   Window window;
-  if (!low.empty() || high.empty()) window.low = stored_threshold(low, scan, monitor);
-  if (!high.empty()) window.high = stored_threshold(high, scan, monitor);
+  if (threshold.low()) window.low = stored_level(*threshold.low(), scan, monitor);
+  if (threshold.high()) window.high = stored_level(*threshold.high(), scan, monitor);
   if (window.low && window.high && *window.low >= *window.high) {
-    throw InputError("--threshold {} is an empty range. Give LOW:HIGH", text);
+    throw InputError("`threshold` {} is an empty range. Give LOW:HIGH", threshold.text());
   }
   return window;
 }
@@ -69,19 +62,7 @@ std::vector<double> kept_labels(const LabelList& list, const VolumeInfo& info) {
 }  // namespace
 
 LinearMap calibration_to(std::string_view unit, VolumeSource& scan, Monitor& monitor) {
-  std::string name = lower_case(unit);
-  std::erase(name, ' ');
-  if (name != "hu" && !is_among(name, "mgha,mgha/ccm,mgha/cm3,mgha/cc")) {
-    throw InputError("the unit '{}' is neither HU nor mgHA", unit);
-  }
-  const Calibration& calibration = scan.info().calibration;
-  const auto& map = name == "hu" ? calibration.hounsfield : calibration.density;
-  const char* shown = name == "hu" ? "HU" : "mg HA/ccm";
-  if (!map) throw InputError("the scan has no calibration to {}. Use its stored values", shown);
-  if (holds_labels(scan, monitor) && measure_volume(scan, monitor).max <= UINT8_MAX) {
-    throw InputError("the scan holds labels, which have no value in {}", shown);
-  }
-  return *map;
+  return map_to(scale_named(unit), scan, monitor);
 }
 
 Segmentation segment(VolumeSource& scan, const ScanOptions& options, Monitor& monitor) {

@@ -1,6 +1,7 @@
 #include "voxphys/scan.hpp"
 
 #include <cstring>
+#include <functional>
 
 #include "core/threads.hpp"
 #include "io/scan/data_sets.hpp"
@@ -9,6 +10,11 @@
 #include "io/scan/raw/raw_volume.hpp"
 
 namespace voxphys {
+
+struct ScanRecipe {
+  std::function<std::unique_ptr<VolumeSource>()> open;
+};
+
 namespace {
 
 class StridedSource final : public DescribedSource {
@@ -56,16 +62,21 @@ Scan::Scan(VolumeInfo info, const VoxelView& view, std::shared_ptr<const void> o
            std::string name)
     : name_(std::move(name)) {
   volume_bytes(name_, info);
-  open_ = [info = std::move(info), view, owner = std::move(owner)] {
+  const auto open = [info = std::move(info), view, owner = std::move(owner)] {
     return std::make_unique<StridedSource>(info, view, owner);
   };
+  recipe_ = std::make_shared<ScanRecipe>(ScanRecipe{open});
 }
 
-std::unique_ptr<VolumeSource> Scan::open(const ReadOptions& options) const {
+bool ScanOptions::is_masked() const {
+  return mask.has_value();
+}
+
+std::unique_ptr<VolumeSource> Scan::open(const ReadOptions& options, Monitor& /*monitor*/) const {
   if (is_file()) return open_volume(name_, options);
   refuse_data_set(name_, options);
   if (describes_raw(options)) refuse(name_, "lies in memory, so `raw_shape` does not apply");
-  return open_();
+  return recipe_->open();
 }
 
 }  // namespace voxphys
