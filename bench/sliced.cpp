@@ -2,12 +2,14 @@
 //
 //   build/bench_sliced DECK.inp
 #include "heat/io/inp.hpp"
-#include "heat/mesh/mesh_order.hpp"
-#include "heat/mesh/mesh_system.hpp"
+#include "heat/mesh/order.hpp"
+#include "heat/mesh/system.hpp"
 #include "perf/ceilings.hpp"
 
 namespace voxphys {
 namespace {
+
+using namespace physics::heat;
 
 void measure(const Path& path) {
   Monitor monitor;

@@ -2,10 +2,10 @@
 #include <random>
 
 #include "devices.hpp"
-#include "heat/mesh/mesh_system.hpp"
 #include "heat/mesh/paper_square.hpp"
+#include "heat/mesh/system.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 namespace {
 
 constexpr std::int32_t kColumns = 19;
@@ -106,4 +106,4 @@ TEST(PaperSquare, MeetsTheClosedFormOnEveryInstructionSet) {
 }
 
 }  // namespace
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

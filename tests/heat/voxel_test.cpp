@@ -3,10 +3,10 @@
 #include <random>
 
 #include "devices.hpp"
-#include "heat/voxel/voxel_solver.hpp"
+#include "heat/voxel/solver.hpp"
 #include "image/memory_source.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 namespace {
 
 using Values = std::vector<double>;
@@ -91,8 +91,8 @@ TEST_P(VoxelHeat, AnExplicitStepAndAMultigridSolveMatchPlainLoops) {
   for (std::size_t i = 0; i < u.size(); ++i) {
     ASSERT_NEAR(stepped[i], u[i] + step * inflow[i] / capacity[i], 1e-7 + rounding()) << i;
   }
-  EXPECT_EQ(solver.extremes(system.rises()).least, std::ranges::min(stepped));
-  EXPECT_EQ(solver.extremes(system.rises()).greatest, std::ranges::max(stepped));
+  EXPECT_EQ(solver.extremes(system.rises()).minimum, std::ranges::min(stepped));
+  EXPECT_EQ(solver.extremes(system.rises()).maximum, std::ranges::max(stepped));
 
   solver.solve_steady();
   const Values left = balance(read(system, system.rises())).first;
@@ -105,18 +105,18 @@ INSTANTIATE_TEST_SUITE_P(Devices, VoxelHeat,
                          testing::Combine(testing::ValuesIn(all_devices()),
                                           testing::Values(Precision::kSingle, Precision::kDouble)));
 
-TEST(TimeCourse, MeansAddUpOverAnySplit) {
-  const TimeCourse course({{1, 0}, {1, 2}, {2, 4}, {2.5, 4}, {2.5, 0}}, 3);
+TEST(TimeHistory, MeansAddUpOverAnySplit) {
+  const TimeHistory history({{1, 0}, {1, 2}, {2, 4}, {2.5, 4}, {2.5, 0}}, 3);
   std::mt19937 random(1);
   for (int trial = 0; trial < 100; ++trial) {
     double heat = 0;
     for (double from = 0, to = 0; from < 10; from = to) {
       to = std::min(10.0, from + std::uniform_real_distribution(0.01, 4.0)(random));
-      heat += (to - from) * course.mean(from, to);
+      heat += (to - from) * history.mean(from, to);
     }
     ASSERT_NEAR(heat, 3 * (3 + 2), 1e-9);
   }
 }
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

@@ -1,22 +1,27 @@
-// voxphys heat: conduction, steady or through time, on an Abaqus deck or on a scan.
+// The parts of `voxphys heat`.
 #pragma once
 
-#include "heat/commands/heat_deck.hpp"
-#include "heat/commands/heat_scan.hpp"
+#include "heat/problem/environment.hpp"
+#include "job/job_run.hpp"
+#include "voxphys/heat.hpp"
 
 namespace voxphys {
 
-struct HeatOptions {
-  /// `scan.scan` names the input, which is a deck if it ends in .inp.
-  ScanOptions scan;
-  HeatSettings settings;
-  HeatDeckOptions deck;
-  HeatScanOptions voxels;
-  RunOptions run;
-};
-
 OptionList describe(HeatOptions& options);
-HeatResult heat(const HeatOptions& options, Session& session);
-Command heat_command();
+Keys describe(const HeatResult& result);
 
 }  // namespace voxphys
+
+namespace voxphys::physics::heat {
+
+/// Throws an InputError for an option that would have no effect on this input or this problem.
+void refuse_idle_options(const HeatOptions& options, bool is_deck);
+
+/// The run must outlive it.
+Environment environment_of(JobRun& run);
+
+/// Both finish the run.
+HeatResult run_deck(const HeatOptions& options, JobRun& run);
+HeatResult run_scan(const HeatOptions& options, JobRun& run);
+
+}  // namespace voxphys::physics::heat

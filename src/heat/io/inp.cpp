@@ -6,14 +6,15 @@
 #include "heat/io/inp_properties.hpp"
 #include "heat/io/inp_steps.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 namespace {
 
 using namespace inp;
 
 /// A request for more nodes than this is one for the whole field.
-constexpr std::size_t kMostRequested = 50;
-constexpr std::size_t kMostWatched = 1000;
+constexpr std::size_t kMaxRequested = 50;
+/// Each watched node is a column of the history.
+constexpr std::size_t kMaxWatched = 1000;
 
 /// The nodes of *NODE PRINT, and of *NODE OUTPUT under *OUTPUT, HISTORY.
 std::set<std::uint32_t> requested_nodes(const Outline& outline, Names& names) {
@@ -26,7 +27,7 @@ std::set<std::uint32_t> requested_nodes(const Outline& outline, Names& names) {
       if (!asks || !card->find("nset")) continue;
       std::vector<std::uint32_t> nodes;
       names.add(Kind::kNode, card->require("nset"), nodes, 0, false);
-      if (nodes.size() > kMostRequested || all.size() + nodes.size() > kMostWatched) continue;
+      if (nodes.size() > kMaxRequested || all.size() + nodes.size() > kMaxWatched) continue;
       all.insert(nodes.begin(), nodes.end());
     }
   }
@@ -47,8 +48,8 @@ InpModel read_inp(const Path& path, const InpOptions& options, Monitor& monitor)
   read_sections(deck, outline, instances, names, transient, model);
 
   for (const std::string& name : options.watched) names.add(Kind::kNode, name, result.watched);
-  if (result.watched.size() > kMostWatched) {
-    throw InputError("--probe-nodes takes at most {} nodes, not {}", kMostWatched,
+  if (result.watched.size() > kMaxWatched) {
+    throw InputError("`probe_nodes` takes at most {} nodes, not {}", kMaxWatched,
                      result.watched.size());
   }
   std::set<std::uint32_t> requested = requested_nodes(outline, names);
@@ -57,4 +58,4 @@ InpModel read_inp(const Path& path, const InpOptions& options, Monitor& monitor)
   return result;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

@@ -1,11 +1,11 @@
 // Reads a heat transfer deck (.inp) of Abaqus or CalculiX. docs/heat-decks.md lists the keywords.
 #pragma once
 
-#include "heat/mesh/mesh_model.hpp"
+#include "heat/mesh/model.hpp"
 #include "io/file/bytes.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 
 struct InpOptions {
   /// Replaces the increments of every transient step.
@@ -16,14 +16,14 @@ struct InpOptions {
 
 struct InpModel {
   fem::MeshModel model;
-  /// Those of the options, and those of small sets whose history the deck asks for.
+  /// The nodes that the options name, and those of small sets whose history the deck asks for.
   std::vector<std::uint32_t> watched;
   std::vector<std::string> notes;
-  /// Of all its files.
+  /// The size of all its files.
   std::int64_t bytes = 0;
 };
 
 /// Every mistake is an InputError with its file and line.
 InpModel read_inp(const Path& path, const InpOptions& options, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

@@ -9,12 +9,12 @@
 #include "core/threads.hpp"
 #include "io/file/file.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 constexpr int kDeepestInclude = 32;
 /// A file may be included again and again, until the repeats come to this much.
-constexpr std::int64_t kMostRepeatedBytes = std::int64_t{1} << 30;
+constexpr std::int64_t kMaxRepeatedBytes = std::int64_t{1} << 30;
 /// What a repeated keyword counts as, beside its text. An inclusion counts as eight.
 constexpr std::int64_t kOverheadBytes = 2048;
 
@@ -299,7 +299,7 @@ void Deck::include(std::string_view name, const File& from, int depth) {
   scan(file, depth);
   if (!is_repeat) return;
   repeated_bytes_ += std::ssize(file.text) + kOverheadBytes * (8 + std::ssize(cards_) - cards);
-  if (repeated_bytes_ > kMostRepeatedBytes) refuse(name, "files are included too many times");
+  if (repeated_bytes_ > kMaxRepeatedBytes) refuse(name, "files are included too many times");
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

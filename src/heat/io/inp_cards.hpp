@@ -10,7 +10,7 @@
 #include "io/file/bytes.hpp"
 #include "voxphys/array.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 class Deck;
 
@@ -65,13 +65,13 @@ class Lines {
 
 struct Card {
   struct Parameter {
-    /// In lower case without blanks, and as written.
+    /// The name is in lower case without blanks. The other two are as they were written.
     std::string name;
     std::string_view written, value;
   };
 
   const Deck* deck;
-  /// In lower case without blanks, such as "solidsection", and as written, with its star.
+  /// The name is in lower case without blanks, such as "solidsection". `written` has its star.
   std::string name;
   std::string_view written;
   std::vector<Parameter> parameters = {};
@@ -98,7 +98,7 @@ class Deck {
 
   const Path& path() const { return path_; }
   const std::deque<Card>& cards() const { return cards_; }
-  /// Of all its files.
+  /// The size of all its files.
   std::int64_t bytes() const { return bytes_; }
 
   /// Throws an InputError with the file and the line that hold `at`.
@@ -107,7 +107,7 @@ class Deck {
                            const Values&... values) const {
     fail(at, format, fmt::make_format_args(values...));
   }
-  /// Also in Fortran's form, as 1.5D-3.
+  /// It also reads Fortran's form, such as 1.5D-3.
   double number(std::string_view field) const;
 
  private:
@@ -132,7 +132,7 @@ class Deck {
   std::int64_t repeated_bytes_ = 0;
 };
 
-/// For a message: quoted, and cut short.
+/// Quotes the text for a message, and cuts it short.
 std::string shown(std::string_view text);
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

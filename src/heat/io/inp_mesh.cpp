@@ -6,10 +6,11 @@
 #include "core/memory.hpp"
 #include "core/threads.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
-constexpr std::int64_t kMostRecords = 500'000'000;
+/// With no more elements than this, the number of every face fits 32 bits.
+constexpr std::int64_t kMaxRecords = 500'000'000;
 /// The `first` of a piece whose elements are left out.
 constexpr std::uint32_t kNowhere = UINT32_MAX;
 
@@ -96,7 +97,7 @@ class MeshBuilder {
     for (const Instance& instance : instances_) {
       for (const Piece& piece : instance.nodes.pieces) count += std::ssize(piece.labels);
     }
-    if (count > kMostRecords) throw ResourceError("a mesh holds at most {} nodes", kMostRecords);
+    if (count > kMaxRecords) throw ResourceError("a mesh holds at most {} nodes", kMaxRecords);
     mesh_.points.reserve(count);
     labels_.nodes.reserve(count);
     labels_.node_instances.reserve(count);
@@ -172,8 +173,7 @@ class MeshBuilder {
         piece->first = count;
         count += std::ssize(piece->labels);
       }
-      if (count > kMostRecords)
-        throw ResourceError("a mesh holds at most {} elements", kMostRecords);
+      if (count > kMaxRecords) throw ResourceError("a mesh holds at most {} elements", kMaxRecords);
       block.count = count - block.first;
       block.nodes.resize(std::size_t{block.count} * kind.type.shape.nodes());
     }
@@ -251,15 +251,16 @@ Axes rotation(const Vector3& axis, double degrees) {
 
 LabelIndex::LabelIndex(std::span<const Piece> pieces) {
   std::int64_t count = 0;
-  std::int32_t greatest = 0;
+  std::int32_t maximum = 0;
   for (const Piece& piece : pieces) {
     count += std::ssize(piece.labels);
     for (const std::int32_t label : piece.labels) {
-      least_ = std::min(least_, label);
-      greatest = std::max(greatest, label);
+      min_label_ = std::min(min_label_, label);
+      maximum = std::max(maximum, label);
     }
   }
-  if (count > 0 && greatest - least_ < 16 * count) table_.assign(greatest - least_ + 1, kUndefined);
+  if (count > 0 && maximum - min_label_ < 16 * count)
+    table_.assign(maximum - min_label_ + 1, kUndefined);
 }
 
 std::vector<Instance> read_mesh(const Deck& deck, const Outline& outline, fem::MeshModel& model,
@@ -296,4 +297,4 @@ void refuse_element(const std::vector<Instance>& instances, std::uint32_t elemen
   throw std::logic_error("an element is in no table");
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

@@ -5,10 +5,10 @@
 
 #include "heat/io/inp_outline.hpp"
 #include "heat/io/inp_tables.hpp"
-#include "heat/mesh/mesh_model.hpp"
+#include "heat/mesh/model.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 /// The images of the three axes.
 using Axes = std::array<Vector3, 3>;
@@ -21,10 +21,10 @@ inline Vector3 operator*(const Axes& axes, const Vector3& local) {
   return local[0] * axes[0] + local[1] * axes[1] + local[2] * axes[2];
 }
 
-/// About an axis of length 1, by the right-hand rule.
+/// Turns about an axis of length 1, by the right-hand rule.
 Axes rotation(const Vector3& axis, double degrees);
 
-/// From the labels of one instance's nodes or elements to their places in the mesh.
+/// Maps the labels of one instance's nodes or elements to their places in the mesh.
 class LabelIndex {
  public:
   static constexpr std::int32_t kUndefined = -1;
@@ -36,19 +36,19 @@ class LabelIndex {
   explicit LabelIndex(std::span<const Piece> pieces);
 
   std::int32_t find(std::int64_t label) const {
-    const auto slot = static_cast<std::uint64_t>(label - least_);
+    const auto slot = static_cast<std::uint64_t>(label - min_label_);
     if (!table_.empty()) return slot < table_.size() ? table_[slot] : kUndefined;
     const auto found = scattered_.find(label);
     return found == scattered_.end() ? kUndefined : found->second;
   }
   std::int32_t& at(std::int32_t label) {
-    if (!table_.empty()) return table_[label - least_];
+    if (!table_.empty()) return table_[label - min_label_];
     return scattered_.try_emplace(label, kUndefined).first->second;
   }
 
  private:
-  std::int32_t least_ = INT32_MAX;
-  /// The table if the labels lie close together, and else the map.
+  std::int32_t min_label_ = INT32_MAX;
+  /// The table is used if the labels lie close together, and else the map.
   Array<std::int32_t> table_;
   std::unordered_map<std::int64_t, std::int32_t> scattered_;
 };
@@ -73,4 +73,4 @@ std::vector<Instance> read_mesh(const Deck& deck, const Outline& outline, fem::M
 [[noreturn]] void refuse_element(const std::vector<Instance>& instances, std::uint32_t element,
                                  std::string_view fault);
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

@@ -4,11 +4,11 @@
 
 #include "core/text.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 /// The instances together may repeat their parts' keywords so many times.
-constexpr std::size_t kMostInstanceCards = 2'000'000;
+constexpr std::size_t kMaxInstanceCards = 2'000'000;
 
 enum class Home { kInNoBlock, kMesh, kMaterial, kModel, kStep, kIgnored };
 
@@ -67,8 +67,8 @@ class Sorter {
       if (part == parts_.end()) deck_.refuse(name, "there is no part {}", shown(name));
       const Cards& cards = part->second.cards;
       total += cards.size();
-      if (total > kMostInstanceCards) {
-        deck_.refuse(name, "the instances have more than {} keywords", kMostInstanceCards);
+      if (total > kMaxInstanceCards) {
+        deck_.refuse(name, "the instances have more than {} keywords", kMaxInstanceCards);
       }
       instance.cards.insert(instance.cards.begin(), cards.begin(), cards.end());
     }
@@ -143,4 +143,4 @@ Cards named(const Cards& cards, std::string_view name) {
   return found;
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

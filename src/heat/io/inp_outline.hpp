@@ -3,11 +3,11 @@
 
 #include "heat/io/inp_cards.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 /// A card that opens a block, such as *MATERIAL, and the cards inside.
 struct Block {
-  /// Null for the deck itself.
+  /// It is null for the deck itself.
   const Card* head = nullptr;
   Cards cards = {};
 };
@@ -23,7 +23,7 @@ struct Outline {
 
 Outline outline_of(const Deck& deck);
 
-/// Those with this name.
+/// Returns the cards with this name.
 Cards named(const Cards& cards, std::string_view name);
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

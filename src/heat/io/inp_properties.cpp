@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 using fem::Curve;
@@ -110,7 +110,7 @@ struct Latent {
 };
 
 std::vector<Latent> read_latent_heats(const Card& card) {
-  constexpr std::size_t kMost = 100;
+  constexpr std::size_t kMaxLatentHeats = 100;
   card.allow({});
   std::vector<Latent> heats;
   Lines lines = card.lines();
@@ -118,11 +118,11 @@ std::vector<Latent> read_latent_heats(const Card& card) {
     if (line->finished()) continue;
     const Latent each{line->number("the heat"), line->number("the solidus"),
                       line->number("the liquidus")};
-    if (each.heat < 0 || each.liquidus <= each.solidus || heats.size() == kMost) {
+    if (each.heat < 0 || each.liquidus <= each.solidus || heats.size() == kMaxLatentHeats) {
       card.deck->refuse(line->text(),
                         "a material takes up to {} positive latent heats, each with a liquidus "
                         "above its solidus",
-                        kMost);
+                        kMaxLatentHeats);
     }
     heats.push_back(each);
   }
@@ -338,4 +338,4 @@ fem::Amplitude read_amplitude(const Card& card) {
   return amplitude;
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

@@ -3,7 +3,7 @@
 
 #include "heat/io/inp_sets.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 /// Gives every element its section. Only with `transient` do materials need a capacity.
 void read_sections(const Deck& deck, const Outline& outline, const std::vector<Instance>& instances,
@@ -14,4 +14,4 @@ fem::Curve read_film_property(const Card& card);
 
 fem::Amplitude read_amplitude(const Card& card);
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

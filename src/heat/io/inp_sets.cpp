@@ -5,7 +5,7 @@
 
 #include "core/suggestion.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 std::string_view noun(Kind kind) {
@@ -268,4 +268,4 @@ const Names::Surface& Names::surface(std::string_view name) {
   return *surface;
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

@@ -3,7 +3,7 @@
 
 #include "heat/io/inp_mesh.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 enum class Kind { kNode, kElement };
 
@@ -23,17 +23,17 @@ class Names {
   Names(const Deck& deck, const std::vector<Instance>& instances, const fem::Mesh& mesh,
         Monitor& monitor);
 
-  /// A set or a label. `whole` refuses nodes that no element has. Appends to `members`.
+  /// Appends a set or a label to `members`. `whole` refuses nodes that no element has.
   void add(Kind kind, std::string_view name, std::vector<std::uint32_t>& members,
            std::size_t instance = 0, bool whole = true);
-  /// Empty if there is no such set or label.
+  /// The result is empty if there is no such set or label.
   std::optional<Set> find(Kind kind, std::string_view name, std::size_t instance = 0);
   /// Adds the faces with this number, from 1, of a set of elements.
   void add_faces(std::string_view elements, std::string_view face,
                  std::vector<std::uint32_t>& faces, std::size_t instance = 0);
 
   struct Surface {
-    /// Tells it from the others. From 1.
+    /// The number tells it from the others, and counts from 1.
     std::uint32_t number = 0;
     std::size_t instance = 0;
     Cards cards;
@@ -66,4 +66,4 @@ class Names {
   std::optional<std::vector<std::uint32_t>> free_faces_;
 };
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

@@ -6,13 +6,14 @@
 #include "heat/io/inp_properties.hpp"
 #include "heat/mesh/increment_clock.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 using fem::Load;
 using List = std::vector<std::uint32_t>;
 
-constexpr double kMostIncrements = 1e7;
+/// More increments than this are taken for a mistake in the deck.
+constexpr double kMaxIncrements = 1e7;
 /// The degree of freedom that is the temperature. CalculiX also calls it 0.
 constexpr double kTemperature = 11;
 
@@ -42,11 +43,11 @@ class TargetPool {
   fem::Targets share(List list) {
     if (!std::ranges::is_sorted(list)) std::ranges::sort(list);
     auto targets = std::make_shared<const List>(std::move(list));
-    return targets->size() < kLeastShared ? targets : *lists_.insert(targets).first;
+    return targets->size() < kMinShared ? targets : *lists_.insert(targets).first;
   }
 
  private:
-  static constexpr std::size_t kLeastShared = 64;
+  static constexpr std::size_t kMinShared = 64;
 
   struct ByContent {
     bool operator()(const fem::Targets& a, const fem::Targets& b) const { return *a < *b; }
@@ -111,17 +112,17 @@ class HistoryReader {
     }
   }
 
-  void add_holds(const Card& card, fem::Step& step) {
+  void add_prescribed(const Card& card, fem::Step& step) {
     card.allow({"op", "amplitude", "type"});
     card.choice("type", {"displacement"});
-    step.releases_holds |= card.choice("op", {"mod", "new"}) == 1;
+    step.releases_prescribed |= card.choice("op", {"mod", "new"}) == 1;
     const auto scale = amplitude(card, "amplitude");
-    // Consecutive lines of one value make one hold.
+    // Consecutive lines of one value make one condition.
     List nodes;
     double value = 0;
     const auto flush = [&] {
       if (!nodes.empty())
-        step.holds.push_back({pool_.share(std::exchange(nodes, {})), {value, scale}});
+        step.prescribed.push_back({pool_.share(std::exchange(nodes, {})), {value, scale}});
     };
     Lines lines = card.lines();
     while (std::optional<Line> line = lines.next()) {
@@ -272,7 +273,7 @@ class HistoryReader {
 /// Abaqus chooses a transient step's increments only under DELTMX, and CalculiX always.
 void read_procedure(const Card& card, bool calculix, fem::Step& step) {
   card.allow({"steady state", "direct", "deltmx", "end", "solver", "mxdem"});
-  // The first increment, the period, the least and greatest increments, and the settled rate.
+  // The first increment, the period, the minimum and maximum increments, and the settled rate.
   std::array<double, 5> given{};
   std::optional<Line> line = card.lines().next();
   for (double& each : given) each = line ? line->optional_number().value_or(0) : 0;
@@ -285,9 +286,9 @@ void read_procedure(const Card& card, bool calculix, fem::Step& step) {
   plan.period = given[1] > 0 ? given[1] : 1;
   plan.first = given[0] > 0 ? std::min(given[0], plan.period) : plan.period;
   plan.automatic = !card.find("direct") && (step.steady || change > 0 || calculix);
-  plan.least = std::min(plan.first, given[2] > 0 ? given[2] : 1e-5 * plan.period);
-  if (given[3] > 0) plan.greatest = given[3];
-  if (change > 0 && !step.steady) plan.greatest_change = change;
+  plan.minimum = std::min(plan.first, given[2] > 0 ? given[2] : 1e-5 * plan.period);
+  if (given[3] > 0) plan.maximum = given[3];
+  if (change > 0 && !step.steady) plan.max_change = change;
   if (card.choice("end", {"period", "ss"}) == 1 && !step.steady) step.settled_rate = given[4];
 }
 
@@ -304,18 +305,17 @@ fem::Step begin_step(const Block& block, std::size_t number, bool calculix,
   step.ramp =
       head.find("amplitude") ? head.choice("amplitude", {"step", "ramp"}) == 1 : step.steady;
   fem::Incrementation& plan = step.increments;
-  double most = std::clamp(head.number("inc").value_or(kMostIncrements), 1.0, kMostIncrements);
+  double maximum = std::clamp(head.number("inc").value_or(kMaxIncrements), 1.0, kMaxIncrements);
   if (time_step && !step.steady) {
     plan = {plan.period, std::min(*time_step, plan.period)};
-    most = kMostIncrements;
+    maximum = kMaxIncrements;
   }
-  const double fewest =
-      fem::increments_in(plan.period, plan.automatic ? plan.greatest : plan.first);
-  if (fewest > most && step.settled_rate == 0) {
+  const double fewest = fem::increments_in(plan.period, plan.automatic ? plan.maximum : plan.first);
+  if (fewest > maximum && step.settled_rate == 0) {
     head.deck->refuse(head.written, "the step takes {:.0f} increments, but {} allows {:.0f}",
-                      fewest, most < kMostIncrements ? "its INC" : "voxphys", most);
+                      fewest, maximum < kMaxIncrements ? "its INC" : "voxphys", maximum);
   }
-  step.most_increments = static_cast<std::int64_t>(most);
+  step.max_increments = static_cast<std::int64_t>(maximum);
   return step;
 }
 
@@ -334,15 +334,17 @@ void read_history(const Deck& deck, const Outline& outline, Names& names,
       monitor.check();
       const auto* keyword = std::ranges::find(kLoadKeywords, card->name, &LoadKeyword::name);
       if (keyword != kLoadKeywords.end()) reader.add_loads(*card, *keyword, step);
-      if (card->name == "boundary") reader.add_holds(*card, step);
+      if (card->name == "boundary") reader.add_prescribed(*card, step);
     }
-    if (model.steps.empty() && !step.releases_holds) {
+    if (model.steps.empty() && !step.releases_prescribed) {
       fem::Step before;
-      for (const Card* card : named(outline.model, "boundary")) reader.add_holds(*card, before);
-      step.holds.insert(step.holds.begin(), before.holds.begin(), before.holds.end());
+      for (const Card* card : named(outline.model, "boundary"))
+        reader.add_prescribed(*card, before);
+      step.prescribed.insert(step.prescribed.begin(), before.prescribed.begin(),
+                             before.prescribed.end());
     }
     model.steps.push_back(std::move(step));
   }
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

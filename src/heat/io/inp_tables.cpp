@@ -4,7 +4,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 using fem::Family;
@@ -84,12 +84,12 @@ std::int32_t read_element(const Card& card, Line line, Lines& lines,
 
 /// `size` is the number of an element's nodes, or 0 for a table of nodes.
 void read_piece(Piece& piece, std::size_t size) {
-  std::size_t most = 0;
-  for (const std::string_view run : piece.text) most += std::ranges::count(run, '\n') + 1;
-  most = std::min(most, kPieceBytes);
-  piece.labels.reserve(most);
-  piece.points.reserve(size == 0 ? most : 0);
-  piece.nodes.reserve(most * size);
+  std::size_t max_records = 0;
+  for (const std::string_view run : piece.text) max_records += std::ranges::count(run, '\n') + 1;
+  max_records = std::min(max_records, kPieceBytes);
+  piece.labels.reserve(max_records);
+  piece.points.reserve(size == 0 ? max_records : 0);
+  piece.nodes.reserve(max_records * size);
   Lines lines(*piece.card->deck, piece.text);
   while (std::optional<Line> line = next_record(lines)) {
     if (size == 0) {
@@ -161,4 +161,4 @@ std::vector<Piece> read_table(const Card& card) {
   return pieces;
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

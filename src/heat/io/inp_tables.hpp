@@ -4,7 +4,7 @@
 #include "heat/io/inp_cards.hpp"
 #include "heat/mesh/mesh.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 
 /// What an element's TYPE stands for.
 struct ElementKind {
@@ -17,9 +17,9 @@ struct Piece {
   const Card* card;
   Runs text;
   Array<std::int32_t> labels = {};
-  /// Of nodes.
+  /// Only a piece of *NODE has points.
   Array<Vector3> points = {};
-  /// Of elements: the labels of one's nodes after another's.
+  /// A piece of *ELEMENT has the labels of one element's nodes after another's.
   Array<std::int32_t> nodes = {};
   /// The place of its first record in the mesh.
   std::uint32_t first = 0;
@@ -30,7 +30,7 @@ struct Piece {
 
 ElementKind element_kind(const Card& card);
 
-/// For *NODE or *ELEMENT.
+/// The card is a *NODE or an *ELEMENT.
 std::vector<Piece> read_table(const Card& card);
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp

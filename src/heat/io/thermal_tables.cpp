@@ -4,9 +4,10 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "heat/voxel/model.hpp"
 #include "io/file/fields.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 namespace {
 
 constexpr std::string_view kConductivityUnit = "W/m/K";
@@ -22,11 +23,12 @@ void refuse_further_column(std::string_view heading) {
 
 ThermalMaterial material_of(const MaterialRecord& record) {
   const auto has = [&](const std::string& name) { return record.values.contains(name); };
-  const auto number = [&](const std::string& name, double least, double most, const char* unit) {
+  const auto number = [&](const std::string& name, double minimum, double maximum,
+                          const char* unit) {
     const double value = has(name) ? record.values.at(name).number : 0;
-    if (value == 0 || (value >= least && value <= most)) return value;
-    throw InputError("the {} must lie between {:g} and {:g} {}, not at {:g}", name, least, most,
-                     unit, value);
+    if (value == 0 || (value >= minimum && value <= maximum)) return value;
+    throw InputError("the {} must lie between {:g} and {:g} {}, not at {:g}", name, minimum,
+                     maximum, unit, value);
   };
   for (const char* name : {"label", "conductivity"}) {
     if (!has(name)) throw InputError("it has no {}", name);
@@ -39,19 +41,20 @@ ThermalMaterial material_of(const MaterialRecord& record) {
   if (material.label != std::floor(material.label) || std::abs(material.label) >= 1 << 24) {
     throw InputError("the label {} is not a whole number below 2^24", material.label);
   }
-  const auto by_volume = [&](const std::string& name, double least, double most, const char* unit) {
+  const auto by_volume = [&](const std::string& name, double minimum, double maximum,
+                             const char* unit) {
     if (!has(name) || !record.values.at(name).unit.ends_with("/kg")) {
-      return number(name, least, most, unit);
+      return number(name, minimum, maximum, unit);
     }
     if (record.values.at(name).number == 0) return 0.0;
     if (material.density == 0) throw InputError("its {} by mass needs a density", name);
     return material.density *
-           number(name, least / material.density, most / material.density, "per kg and in SI");
+           number(name, minimum / material.density, maximum / material.density, "per kg and in SI");
   };
   // The best perfused organs pass a tenth of their volume in a second.
   material.perfusion = by_volume("perfusion", 0, 1, "in 1/s");
   material.metabolism = by_volume("metabolism", -1e18, 1e18, "W/m3");
-  if (has("initial")) material.initial = number("initial", kAbsoluteZero, kHighestTemperature, "C");
+  if (has("initial")) material.initial = number("initial", kAbsoluteZero, kMaxTemperature, "C");
   return material;
 }
 
@@ -71,7 +74,7 @@ std::optional<std::size_t> find_time(const std::vector<std::string>& headings) {
   return time_column(headings[0]).holds_numbers() ? std::optional<std::size_t>(0) : std::nullopt;
 }
 
-Sheet course_sheet(const Path& path) {
+Sheet history_sheet(const Path& path) {
   std::optional<Sheet> sheet =
       parse_sheet(path, read_table_text(path, "a table of courses"),
                   [](const SheetRow& row) { return row.cells.size() > 1 && find_time(row.cells); });
@@ -79,8 +82,8 @@ Sheet course_sheet(const Path& path) {
   return std::move(*sheet);
 }
 
-/// In lower case, with _ for a space.
-std::string course_name(std::string_view text) {
+/// Returns the name in lower case, with _ for a space.
+std::string column_name(std::string_view text) {
   std::string name = lower_case(trimmed(text));
   std::ranges::replace(name, ' ', '_');
   name.erase(name.find_last_not_of("_/,") + 1);
@@ -88,7 +91,7 @@ std::string course_name(std::string_view text) {
 }
 
 /// A heading's name and its unit, which stands in brackets or after the name.
-std::pair<std::string, std::string_view> split_course_heading(std::string_view heading) {
+std::pair<std::string, std::string_view> split_column_heading(std::string_view heading) {
   const std::size_t bracket = std::min(heading.find_first_of("(["), heading.size());
   std::size_t end = bracket;
   for (const UnitMention& each : find_units(heading)) {
@@ -96,7 +99,7 @@ std::pair<std::string, std::string_view> split_course_heading(std::string_view h
     const bool is_label = each.unit.size() == 1 && !is_among(lower_case(each.unit), "w,j,k,c,f");
     if (!each.before.empty() && !is_label) end = std::min(end, each.before.size());
   }
-  std::string name = course_name(heading.substr(0, end));
+  std::string name = column_name(heading.substr(0, end));
   if (end < heading.size() && name.ends_with("_in")) name.resize(name.size() - 3);
   return {name, heading.substr(end)};
 }
@@ -145,25 +148,25 @@ std::map<double, ThermalMaterial> thermal_materials(const std::vector<MaterialRe
   return table;
 }
 
-CourseTable::CourseTable(const Path& path) : path_(path), sheet_(course_sheet(path)) {}
+TimeHistoryTable::TimeHistoryTable(const Path& path) : path_(path), sheet_(history_sheet(path)) {}
 
-std::optional<std::vector<TimeCourse::Point>> CourseTable::find(std::string_view name,
-                                                                std::string_view unit) const {
+std::optional<std::vector<TimeHistory::Point>> TimeHistoryTable::find(std::string_view name,
+                                                                      std::string_view unit) const {
   const std::vector<std::string>& headings = sheet_.heading.cells;
-  const std::string wanted = course_name(name);
+  const std::string wanted = column_name(name);
   std::vector<Column> columns(headings.size());
   const std::size_t times = find_time(headings).value_or(0);
   columns[times] = time_column(headings[times]);
   std::optional<std::size_t> found;
   for (std::size_t i = 0; i < headings.size(); ++i) {
-    const auto [own_name, own_unit] = split_course_heading(headings[i]);
-    const std::string whole = course_name(headings[i].substr(0, headings[i].find_first_of("([")));
+    const auto [own_name, own_unit] = split_column_heading(headings[i]);
+    const std::string whole = column_name(headings[i].substr(0, headings[i].find_first_of("([")));
     if (i == times || wanted.empty() || (wanted != own_name && wanted != whole)) continue;
     if (std::exchange(found, i)) refuse(path_, "the heading '{}' stands twice", wanted);
     columns[i] = {wanted, unit, std::string(own_unit)};
   }
   if (!found) return {};
-  std::vector<TimeCourse::Point> points;
+  std::vector<TimeHistory::Point> points;
   for (const TableRow& row : read_rows(path_, sheet_, columns)) {
     const auto [time, value] = std::pair(row.value(times), row.value(*found));
     if (!time) refuse(path_, "{}: it has no time", row.place);
@@ -172,4 +175,4 @@ std::optional<std::vector<TimeCourse::Point>> CourseTable::find(std::string_view
   return points;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

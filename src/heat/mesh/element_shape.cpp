@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 namespace {
 
 constexpr int kFamilies = 6;
@@ -62,9 +62,9 @@ double between(const Outline& form, const Vector3& a, const Vector3& b, const Ve
   return value;
 }
 
-std::array<double, kMostNodes> shape_values(Shape shape, const Vector3& at) {
+std::array<double, kMaxNodes> shape_values(Shape shape, const Vector3& at) {
   const Outline& form = outline(shape.family);
-  std::array<double, kMostNodes> values{};
+  std::array<double, kMaxNodes> values{};
   int node = 0;
   for (const Vector3& corner : form.corners) values[node++] = between(form, corner, corner, at);
   if (!shape.quadratic) return values;
@@ -81,7 +81,7 @@ struct WeightedPoint {
   double weight;
 };
 
-/// Of degree 1, 2, and 4 (Dunavant, 1985) or 5 (Walkington, 2000).
+/// These rules are exact to degree 1, 2, and 4 (Dunavant, 1985) or 5 (Walkington, 2000).
 std::vector<WeightedPoint> simplex_points(int axes, int order) {
   if (axes == 0) return {{{}, 1}};
   std::vector<WeightedPoint> points;
@@ -202,13 +202,13 @@ Vector3 Shape::centre() const {
 
 double Shape::excess(const Vector3& at) const {
   const Outline& form = outline(family);
-  double most = -1;
+  double maximum = -1;
   for (const Vector3& corner : form.corners)
-    most = std::max(most, -simplex_factor(form, corner, at));
+    maximum = std::max(maximum, -simplex_factor(form, corner, at));
   for (int axis = form.simplex_axes; axis < form.dimension; ++axis) {
-    most = std::max(most, std::abs(at[axis]) - 1);
+    maximum = std::max(maximum, std::abs(at[axis]) - 1);
   }
-  return most;
+  return maximum;
 }
 
 const Face& face_of(Shape shape, int face) {
@@ -223,7 +223,7 @@ ShapePoint shape_point(Shape shape, const Vector3& at) {
     half[axis] = 0.5;
     const auto above = shape_values(shape, at + half);
     const auto below = shape_values(shape, at - half);
-    for (int node = 0; node < kMostNodes; ++node)
+    for (int node = 0; node < kMaxNodes; ++node)
       point.gradients[node][axis] = above[node] - below[node];
   }
   return point;
@@ -233,4 +233,4 @@ const Rule& gauss_rule(Shape shape, int order) {
   return prepared(shape).rules[order - 1];
 }
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

@@ -5,16 +5,17 @@
 
 #include "image/vector3.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 
-constexpr int kMostNodes = 20;
+/// A quadratic brick has so many nodes, and no element has more.
+constexpr int kMaxNodes = 20;
 
 /// Lines, quadrilaterals and bricks span -1 to 1. Triangles and tetrahedra span 0 to 1.
 enum class Family { kLine, kTriangle, kQuadrilateral, kTetrahedron, kWedge, kBrick };
 
 struct Shape {
   Family family;
-  /// With a node in the middle of each edge, after the corners.
+  /// A quadratic element has a node in the middle of each edge, after the corners.
   bool quadratic;
 
   int dimension() const;
@@ -22,14 +23,14 @@ struct Shape {
   int nodes() const;
   int faces() const;
   Vector3 centre() const;
-  /// By how much a point lies outside, in reference coordinates. Negative inside.
+  /// Returns how far a point lies outside, in reference coordinates. It is negative inside.
   double excess(const Vector3& at) const;
   bool operator==(const Shape&) const = default;
 };
 
 struct Face {
   Shape shape;
-  /// Among the element's.
+  /// These are indices among the element's nodes.
   std::vector<int> nodes;
 };
 
@@ -39,8 +40,8 @@ const Face& face_of(Shape shape, int face);
 /// The shape functions at a point of the reference element.
 struct ShapePoint {
   double weight;
-  std::array<double, kMostNodes> values;
-  std::array<Vector3, kMostNodes> gradients;
+  std::array<double, kMaxNodes> values;
+  std::array<Vector3, kMaxNodes> gradients;
 };
 
 ShapePoint shape_point(Shape shape, const Vector3& at);
@@ -51,4 +52,4 @@ using Rule = std::vector<ShapePoint>;
 /// or 6, and a tetrahedron 1, 4 or 14. A wedge has at least two layers.
 const Rule& gauss_rule(Shape shape, int order);
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

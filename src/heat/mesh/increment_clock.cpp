@@ -2,13 +2,15 @@
 
 #include "voxphys/error.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 namespace {
 
 /// An increment stretches by this share to reach the end, which rounded input may miss.
 constexpr double kStretch = 1e-4;
+/// An increment grows after two calm ones, and is cut back after a failure, by Abaqus's factors.
 constexpr double kGrowth = 1.5;
-/// New increments aim at this share of the greatest change allowed.
+constexpr double kCutback = 0.25;
+/// New increments aim at this share of the maximum change allowed.
 constexpr double kAim = 0.85;
 
 }  // namespace
@@ -20,7 +22,7 @@ double increments_in(double period, double length) {
 IncrementClock::IncrementClock(const Step& step)
     : step_(step),
       plan_(step.increments),
-      length_(plan_.automatic ? std::min(plan_.first, plan_.greatest) : plan_.first) {}
+      length_(plan_.automatic ? std::min(plan_.first, plan_.maximum) : plan_.first) {}
 
 double IncrementClock::end() const {
   const double end = plan_.automatic ? time_ + length_ : (count_ + 1) * length_;
@@ -35,36 +37,36 @@ double IncrementClock::length() const {
 
 void IncrementClock::shorten(double factor, std::string_view reason) {
   const double tried = length();
-  if (!plan_.automatic || tried <= plan_.least * (1 + kStretch)) {
+  if (!plan_.automatic || tried <= plan_.minimum * (1 + kStretch)) {
     throw ConvergenceError(
         "{} at time {:g} of step {}, with an increment of {:g}. {}", reason, time_, step_.name,
         tried, plan_.automatic ? "Lower the minimum increment." : "Use shorter increments.");
   }
-  length_ = std::max(plan_.least, factor * tried);
+  length_ = std::max(plan_.minimum, factor * tried);
   calm_ = 0;
 }
 
 void IncrementClock::reject_unconverged() {
-  shorten(0.25, "the temperatures do not converge");
+  shorten(kCutback, "the temperatures do not converge");
 }
 
 bool IncrementClock::accept(double change) {
-  const double share = plan_.automatic ? change / plan_.greatest_change : 0;
+  const double share = plan_.automatic ? change / plan_.max_change : 0;
   if (share > 1) {
     shorten(kAim / share, fmt::format("a temperature changes by {:g}, more than DELTMX,", change));
     return false;
   }
   time_ = end();
-  if (++count_ >= step_.most_increments && !finished()) {
+  if (++count_ >= step_.max_increments && !finished()) {
     throw ConvergenceError(
         "step {} has reached only time {:g} of {:g} in the {} increments that its INC allows",
         step_.name, time_, plan_.period, count_);
   }
   // Small gains are not worth a new matrix.
   if (plan_.automatic && ++calm_ >= 2 && share < 0.75 * kAim) {
-    length_ = std::min(plan_.greatest, length_ * (share * kGrowth > kAim ? kAim / share : kGrowth));
+    length_ = std::min(plan_.maximum, length_ * (share * kGrowth > kAim ? kAim / share : kGrowth));
   }
   return true;
 }
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

@@ -1,23 +1,23 @@
 // Chooses the increments of one step.
 #pragma once
 
-#include "heat/mesh/mesh_model.hpp"
+#include "heat/mesh/model.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 
 class IncrementClock {
  public:
   explicit IncrementClock(const Step& step);
 
   bool finished() const { return time_ >= plan_.period; }
-  /// Since the step began.
+  /// The time counts from the start of the step.
   double time() const { return time_; }
   std::int64_t count() const { return count_; }
   /// The increment to try, and when it would end.
   double length() const;
   double end() const;
 
-  /// Takes the greatest change of a free temperature. Returns false if the increment must be tried
+  /// Takes the maximum change of a free temperature. Returns false if the increment must be tried
   /// again, shorter. Both throw a ConvergenceError if the step's limits do not allow it to go on.
   bool accept(double change);
   void reject_unconverged();
@@ -30,11 +30,11 @@ class IncrementClock {
   double length_;
   double time_ = 0;
   std::int64_t count_ = 0;
-  /// Increments since the last one that failed.
+  /// The number of increments since the last one that failed.
   int calm_ = 0;
 };
 
 /// How many increments of this length a period takes.
 double increments_in(double period, double length);
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

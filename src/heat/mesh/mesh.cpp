@@ -6,7 +6,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 namespace {
 
 /// The derivatives of the position along each reference axis.
@@ -94,7 +94,7 @@ std::uint64_t scrambled(std::uint64_t bits) {
   return (bits ^ bits >> 31) * 0xBF58476D1CE4E5B9;
 }
 
-/// Calls `visit(face, least corner, a hash of its corners)`.
+/// Calls `visit(face, its lowest corner, a hash of its corners)`.
 template <class Visit>
 void each_face(const Mesh& mesh, const Visit& visit) {
   for (const ElementBlock& block : mesh.blocks) {
@@ -106,13 +106,13 @@ void each_face(const Mesh& mesh, const Visit& visit) {
     }
     for (std::uint32_t i = 0; i < block.count; ++i) {
       for (std::uint32_t face = 0; face < faces.size(); ++face) {
-        std::int32_t least = INT32_MAX;
+        std::int32_t lowest = INT32_MAX;
         std::uint64_t hash = 0;
         for (const int corner : faces[face]) {
-          least = std::min(least, block.nodes[i * count + corner]);
+          lowest = std::min(lowest, block.nodes[i * count + corner]);
           hash += scrambled(block.nodes[i * count + corner]);
         }
-        visit(kFaceSlots * (block.first + i) + face, least, scrambled(hash));
+        visit(kFaceSlots * (block.first + i) + face, lowest, scrambled(hash));
       }
     }
   }
@@ -180,7 +180,7 @@ Vector3 gradient_at(const Mesh& mesh, std::uint32_t element, const ShapePoint& p
 }
 
 std::optional<std::uint32_t> first_inverted(const Mesh& mesh) {
-  // Of the volume of a box on the same tangents. Below it, the volume is rounding error.
+  // A volume below this share of a box on the same tangents is rounding error.
   constexpr double kFlat = 1e-13;
   std::atomic<std::uint32_t> first = UINT32_MAX;
   for (const ElementBlock& block : mesh.blocks) {
@@ -206,12 +206,12 @@ std::optional<std::uint32_t> first_inverted(const Mesh& mesh) {
 std::vector<std::uint32_t> free_faces(const Mesh& mesh) {
   // The hashes of a shared face cancel, which rules out nearly all faces without sorting them.
   Array<std::uint64_t> unmatched(mesh.node_count(), 0);
-  each_face(mesh, [&](std::uint32_t, std::int32_t least, std::uint64_t hash) {
-    unmatched[least] ^= hash;
+  each_face(mesh, [&](std::uint32_t, std::int32_t lowest, std::uint64_t hash) {
+    unmatched[lowest] ^= hash;
   });
   std::vector<std::pair<Corners, std::uint32_t>> candidates;
-  each_face(mesh, [&](std::uint32_t face, std::int32_t least, std::uint64_t) {
-    if (unmatched[least] != 0) candidates.emplace_back(corners_of(face_cell(mesh, face)), face);
+  each_face(mesh, [&](std::uint32_t face, std::int32_t lowest, std::uint64_t) {
+    if (unmatched[lowest] != 0) candidates.emplace_back(corners_of(face_cell(mesh, face)), face);
   });
   std::ranges::sort(candidates);
   std::vector<std::uint32_t> faces;
@@ -226,17 +226,17 @@ std::vector<std::uint32_t> free_faces(const Mesh& mesh) {
 
 std::optional<Interpolation> locate(const Mesh& mesh, const Vector3& position) {
   // A position that was typed for a point of the surface may miss it by this share of an element.
-  double least_excess = 1e-3;
+  double min_excess = 1e-3;
   std::optional<Interpolation> best;
   for (const ElementBlock& block : mesh.blocks) {
     const Shape shape = block.type.shape;
     const std::size_t count = shape.nodes();
-    for (std::uint32_t i = 0; i < block.count && least_excess > 0; ++i) {
+    for (std::uint32_t i = 0; i < block.count && min_excess > 0; ++i) {
       const std::span nodes(&block.nodes[i * count], count);
       if (!is_near(mesh, nodes, position)) continue;
       const auto at = reference_position(mesh, shape, nodes, position);
-      if (!at || shape.excess(*at) >= least_excess) continue;
-      least_excess = shape.excess(*at);
+      if (!at || shape.excess(*at) >= min_excess) continue;
+      min_excess = shape.excess(*at);
       const auto values = shape_point(shape, *at).values;
       best = {{nodes.begin(), nodes.end()}, {values.begin(), values.begin() + count}};
     }
@@ -244,4 +244,4 @@ std::optional<Interpolation> locate(const Mesh& mesh, const Vector3& position) {
   return best;
 }
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

@@ -7,7 +7,7 @@
 #include "heat/mesh/element_shape.hpp"
 #include "voxphys/array.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 
 /// A plane mesh lies in x and y. An axisymmetric one turns about the y axis.
 enum class Space { kSolid, kPlane, kAxisymmetric };
@@ -20,9 +20,9 @@ struct ElementType {
 
   const Rule& conduction_rule() const;
   const Rule& capacity_rule() const { return gauss_rule(shape, shape.quadratic ? 3 : 2); }
-  /// For the integrals of the shape functions themselves.
+  /// This rule is for the integrals of the shape functions themselves.
   const Rule& share_rule(Space space) const;
-  /// For film and radiation, where they are not integrated at the nodes.
+  /// This rule is for film and radiation, where they are not integrated at the nodes.
   const Rule& face_rule(Shape face) const;
   bool operator==(const ElementType&) const = default;
 };
@@ -32,7 +32,7 @@ struct ElementBlock {
   ElementType type;
   std::uint32_t first = 0;
   std::uint32_t count = 0;
-  /// Those of one element after another.
+  /// The nodes of one element follow those of another.
   Array<std::int32_t> nodes = {};
 
   std::span<const std::int32_t> nodes_of(std::uint32_t element) const {
@@ -48,7 +48,7 @@ struct Mesh {
   Space space = Space::kSolid;
   Array<Vector3> points;
   std::vector<ElementBlock> blocks;
-  /// For each element, its place among the model's sections.
+  /// This is each element's index in the model's sections.
   Array<std::uint32_t> sections;
 
   std::uint32_t node_count() const { return points.size(); }
@@ -60,7 +60,7 @@ struct Mesh {
 struct Cell {
   Shape shape;
   int count;
-  std::array<std::int32_t, kMostNodes> nodes;
+  std::array<std::int32_t, kMaxNodes> nodes;
 };
 
 Cell element_cell(const Mesh& mesh, std::uint32_t element);
@@ -85,7 +85,7 @@ struct Interpolation {
   std::vector<double> weights;
 };
 
-/// Empty if the position is in no element. A flat mesh ignores z.
+/// The result is empty if the position is in no element. A flat mesh ignores z.
 std::optional<Interpolation> locate(const Mesh& mesh, const Vector3& position);
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

@@ -4,16 +4,20 @@
 
 #include "core/memory.hpp"
 #include "core/threads.hpp"
-#include "heat/mesh/mesh_analysis.hpp"
+#include "heat/mesh/analysis.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 namespace {
 
 using namespace fem;
 
+/// The paper gives these, in SI units and C.
 constexpr double kSide = 0.1;
 constexpr double kConductivity = 50;
 constexpr double kCapacity = 7850.0 * 470;
+constexpr double kInitialTemperature = 20;
+constexpr double kEdgeTemperature = 100;
+constexpr double kProbeHeight = 0.005;
 
 MeshModel square_model(std::int32_t side) {
   MeshModel model;
@@ -35,12 +39,13 @@ MeshModel square_model(std::int32_t side) {
                       &block.nodes[4 * std::size_t(i)]);
   });
   const double k = kConductivity;
-  model.sections = {{std::make_shared<Curve>(Curve{6, {0}, {k, 0, k, 0, 0, k}}),
-                     std::make_shared<Curve>(Curve{1, {0}, {kCapacity}})}};
-  model.initial_temperatures.assign(mesh.node_count(), 20);
+  model.sections = {
+      {std::make_shared<Curve>(Curve{.width = 6, .arguments = {0}, .values = {k, 0, k, 0, 0, k}}),
+       std::make_shared<Curve>(Curve{.width = 1, .arguments = {0}, .values = {kCapacity}})}};
+  model.initial_temperatures.assign(mesh.node_count(), kInitialTemperature);
   const auto bottom = std::make_shared<std::vector<std::uint32_t>>(side);
   std::iota(bottom->begin(), bottom->end(), 0);
-  model.steps = {{.name = "1", .holds = {{bottom, {100}}}}};
+  model.steps = {{.name = "1", .prescribed = {{bottom, {kEdgeTemperature}}}}};
   return model;
 }
 
@@ -54,7 +59,7 @@ SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Mon
   const MeshModel model = square_model(nodes_per_side);
   MeshAnalysis analysis(model, {.integration = {.lumped_capacity = false}}, device, monitor);
   analysis.run([] {});
-  const double rows = 0.005 / kSide * (nodes_per_side - 1);
+  const double rows = kProbeHeight / kSide * (nodes_per_side - 1);
   const auto below = static_cast<std::uint32_t>(rows);
   const auto side = static_cast<std::uint32_t>(nodes_per_side);
   const Array<double> around =
@@ -63,4 +68,4 @@ SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Mon
           std::lerp(around[0], around[1], rows - below)};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

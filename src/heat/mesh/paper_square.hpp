@@ -5,12 +5,12 @@
 #include "device/device.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::heat {
 
 struct SquareResult {
   std::int64_t nodes;
   int iterations;
-  /// Above the held edge. It tends to 40.570 C as the mesh is refined.
+  /// It is taken above the heated edge, and tends to 40.570 C as the mesh is refined.
   double temperature_at_5_mm;
 };
 
@@ -18,4 +18,4 @@ struct SquareResult {
 /// device needs double precision.
 SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::heat

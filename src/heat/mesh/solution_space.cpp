@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 
 SolutionSpace::SolutionSpace(const SlicedMatrix& matrix, Engine& kernels)
     : matrix_(matrix),
@@ -60,4 +60,4 @@ void SolutionSpace::complete(const Buffer& x, bool learn) {
   add(x);
 }
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem

@@ -4,10 +4,11 @@
 
 #include "engine/sparse/sliced_matrix.hpp"
 
-namespace voxphys::fem {
+namespace voxphys::physics::heat::fem {
 
 class SolutionSpace {
  public:
+  /// Each vector costs memory, and a pass in every solve.
   static constexpr std::uint32_t kCapacity = 16;
 
   /// The engine runs mesh_heat_program().
@@ -21,7 +22,7 @@ class SolutionSpace {
   void complete(const Buffer& x, bool learn);
 
  private:
-  /// Of x with the first `count` vectors.
+  /// Returns the inner products of x with the first `count` vectors.
   std::vector<double> dots(std::uint32_t count, const Buffer& x);
   /// Vector `slot` of y becomes `keep` x plus the weighted sum of the first vectors.
   void combine(std::span<const double> weights, double keep, const Buffer& x, const Buffer& y,
@@ -32,9 +33,9 @@ class SolutionSpace {
   Engine& kernels_;
   std::uint32_t rows_;
   std::uint32_t size_ = 0;
-  /// One vector after another.
+  /// It holds one vector after another.
   Buffer basis_;
   Buffer projection_, product_, sums_, weights_;
 };
 
-}  // namespace voxphys::fem
+}  // namespace voxphys::physics::heat::fem
