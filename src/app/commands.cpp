@@ -1,3 +1,4 @@
+#include "heat/commands/commands.hpp"
 #include "app/case.hpp"
 #include "bone/commands/bone.hpp"
 #include "bone/commands/export.hpp"
@@ -9,7 +10,6 @@
 #include "codec/commands/inpaint.hpp"
 #include "flow/commands/flow.hpp"
 #include "flow/commands/permeability.hpp"
-#include "heat/commands/heat.hpp"
 #include "perf/commands/bench.hpp"
 #include "perf/commands/devices.hpp"
 #include "perf/commands/model.hpp"

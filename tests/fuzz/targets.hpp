@@ -110,12 +110,13 @@ inline void deck(std::string_view bytes, const Path& path) {
   std::string text(bytes);
   std::ranges::replace_if(text, [](char letter) { return letter == '/' || letter == '\\'; }, '_');
   std::ofstream(path, std::ios::binary) << text;
+  namespace fem = physics::heat::fem;
   Monitor monitor;
-  const fem::MeshModel model = read_inp(path, {}, monitor).model;
+  const fem::MeshModel model = physics::heat::read_inp(path, {}, monitor).model;
   const fem::Mesh& mesh = model.mesh;
   fem::heat_fluxes(model, model.initial_temperatures);
   for (const fem::Step& step : model.steps) {
-    for (const fem::Hold& hold : step.holds) model.labels.node_name(hold.nodes->back());
+    for (const auto& condition : step.prescribed) model.labels.node_name(condition.nodes->back());
     for (const fem::Load& load : step.loads) {
       for (const std::uint32_t target : *load.targets) {
         if (load.site == fem::Load::kNodes) model.labels.node_name(target);

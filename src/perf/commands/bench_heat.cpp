@@ -12,6 +12,9 @@
 namespace voxphys {
 namespace {
 
+using physics::heat::solve_paper_square;
+using physics::heat::SquareResult;
+
 constexpr std::array<std::int64_t, 8> kPaperNodes{340,   1000,  3000,   10000,
                                                   30000, 90601, 250000, 750000};
 constexpr double kBytesPerNode = 700;
