@@ -1,5 +1,7 @@
 #include "heat/io/result_files.hpp"
 
+#include <fmt/compile.h>
+
 #include "core/threads.hpp"
 #include "io/file/file.hpp"
 #include "io/table/csv.hpp"
@@ -78,17 +80,22 @@ void write_node_table(const Path& path, const fem::MeshModel& model, const fem::
   const fem::Labels& labels = model.labels;
   const std::size_t count = model.mesh.node_count();
   std::vector<std::string> pieces(kPiecesPerThread * thread_count());
+  std::vector<std::string> instances(labels.instances.size());
+  std::ranges::transform(labels.instances, instances.begin(), text_cell);
   OutputFile file(path);
   file.write_text("instance,node,x,y,z,temperature,reaction\n");
   for (std::size_t first = 0; first < count; first += kRows * pieces.size()) {
     monitor.check();
     parallel_for(std::ssize(pieces), [&](std::size_t piece) {
-      CsvWriter table;
+      // With millions of rows, a compiled format takes a third less time than a CsvWriter.
+      fmt::memory_buffer text;
       for (auto i = first + piece * kRows; i < std::min(count, first + (piece + 1) * kRows); ++i) {
-        table.row(labels.instances[labels.node_instances[i]], labels.nodes[i], model.mesh.points[i],
-                  state.temperatures[i], state.reactions[i]);
+        const auto [x, y, z] = model.mesh.points[i];
+        fmt::format_to(fmt::appender(text), FMT_COMPILE("{},{},{},{},{},{},{}\n"),
+                       instances[labels.node_instances[i]], labels.nodes[i], x, y, z,
+                       state.temperatures[i], state.reactions[i]);
       }
-      pieces[piece] = table.take();
+      pieces[piece].assign(text.data(), text.size());
     });
     for (const std::string& piece : pieces) file.write_text(piece);
   }
