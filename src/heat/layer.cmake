@@ -1,2 +1,2 @@
-voxphys_program(mesh_heat REAL double heat/mesh/mesh_kernels.h)
-voxphys_program(voxel_heat heat/voxel/voxel_kernels.h)
+voxphys_program(mesh_heat REAL double heat/mesh/kernels.h)
+voxphys_program(voxel_heat heat/voxel/kernels.h)

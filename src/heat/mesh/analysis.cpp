@@ -92,7 +92,7 @@ void MeshAnalysis::begin(const Step& step) {
     dirichlet_conditions_ = hand_over(kernels_.device(), std::move(conditions));
     dirichlet_starts_ = kernels_.allocate_reals(dirichlet_count_ + 1);
     dirichlet_records_ =
-        kernels_.device().allocate((loads_.prescribed().size() + 1) * sizeof(HoldRecord));
+        kernels_.device().allocate((loads_.prescribed().size() + 1) * sizeof(DirichletRecord));
     free_ = kernels_.upload(free);
     solver_.set_free(std::move(free));
   }
@@ -127,7 +127,7 @@ void MeshAnalysis::require_anchors(const Step& step) const {
 
 void MeshAnalysis::prescribe(const Moment& moment, const Buffer& temperatures) {
   if (dirichlet_count_ == 0) return;
-  std::vector<HoldRecord> records;
+  std::vector<DirichletRecord> records;
   for (const RampedMagnitude& condition : loads_.prescribed()) {
     const bool ramps = records.size() >= first_new_condition_ && !condition.to.amplitude;
     records.push_back({ramps ? 1 - moment.ramp : 0, condition.at(moment)});

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/simd/lanes.h"
-#include "heat/mesh/mesh_records.h"
+#include "heat/mesh/records.h"
 
 #ifdef VOXPHYS_CPU
 #define WIDTH ((uint)kLanes)
@@ -11,8 +11,8 @@
 #define WIDTH 1U
 #endif
 
-#define MOST_NODES 20
-#define MOST_ENTRIES (MOST_NODES * (MOST_NODES + 1) / 2)
+#define MAX_NODES 20
+#define MAX_ENTRIES (MAX_NODES * (MAX_NODES + 1) / 2)
 
 #define BLOCK_PARAMETERS                                                                   \
   uint count, BlockRecord block, GLOBAL const Real *rule, GLOBAL const uint *connectivity, \
@@ -66,7 +66,7 @@ typedef struct {
   uint sections[WIDTH];
   Number thickness;
   /// From the first node, whose x is `radius`.
-  Number offsets[MOST_NODES][3];
+  Number offsets[MAX_NODES][3];
   Number radius;
 } Batch;
 
@@ -145,7 +145,7 @@ KERNEL(conduction_matrices, BLOCK_PARAMETERS, GLOBAL const Real* temperatures, G
     Batch batch;
     load_batch(&batch, item * WIDTH, count, block, rule, connectivity, points, section_of, sections,
                tables);
-    Number entries[MOST_ENTRIES], at_nodes[MOST_NODES], gradients[MOST_NODES][3], k[6];
+    Number entries[MAX_ENTRIES], at_nodes[MAX_NODES], gradients[MAX_NODES][3], k[6];
     for (uint i = 0; i < size; ++i) entries[i] = all_lanes(0);
     for (uint a = 0; a < block.nodes; ++a) {
       at_nodes[a] =
@@ -198,7 +198,7 @@ KERNEL(capacity_matrices, BLOCK_PARAMETERS, uint lumped, GLOBAL const Real* befo
     Batch batch;
     load_batch(&batch, item * WIDTH, count, block, rule, connectivity, points, section_of, sections,
                tables);
-    Number entries[MOST_ENTRIES], from[MOST_NODES], to[MOST_NODES];
+    Number entries[MAX_ENTRIES], from[MAX_NODES], to[MAX_NODES];
     for (uint i = 0; i < size; ++i) entries[i] = all_lanes(0);
     for (uint a = 0; a < block.nodes && before; ++a) {
       from[a] = nodal(&batch, block, connectivity, a, before, 1);

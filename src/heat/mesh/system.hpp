@@ -18,7 +18,7 @@ const Program& mesh_heat_program();
 
 namespace voxphys::physics::heat::fem {
 
-#include "heat/mesh/mesh_records.h"
+#include "heat/mesh/records.h"
 
 /// How first-order elements are integrated. The defaults are Abaqus's.
 struct Integration {

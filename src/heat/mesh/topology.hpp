@@ -6,7 +6,7 @@
 
 namespace voxphys::physics::heat::fem {
 
-/// One block's node-to-element table, as add_element_rows in mesh_kernels.h reads it.
+/// One block's node-to-element table, as add_element_rows in kernels.h reads it.
 struct NodeUses {
   Array<std::uint32_t> starts, uses;
   Array<std::uint16_t> places;

@@ -203,7 +203,7 @@ bool VoxelSystem::has_varying_temperatures() const {
 void VoxelSystem::prescribe(std::span<const double> values, const Vector& vector) {
   if (dirichlet_nodes_.empty()) return;
   engine_.write(dirichlet_values_, 0, values);
-  engine_.run_each("set_held", dirichlet_nodes_.size(), shared_nodes_, shared_boundaries_,
+  engine_.run_each("prescribe", dirichlet_nodes_.size(), shared_nodes_, shared_boundaries_,
                    dirichlet_values_, vector);
 }
 

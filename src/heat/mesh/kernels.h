@@ -38,7 +38,7 @@ KERNEL(add_element_lumps, uint count, uint nodes, GLOBAL const uint* starts,
   }
 }
 
-/// The arrays of ExchangePoints in mesh_loads.hpp. `row_starts` is null if there are none.
+/// The arrays of ExchangePoints in loads.hpp. `row_starts` is null if there are none.
 #define EXCHANGE_PARAMETERS                                                                    \
   GLOBAL const uint *row_starts, GLOBAL const uint *row_points, GLOBAL const Real *row_shares, \
       GLOBAL const uint *point_terms, GLOBAL const uint *point_starts,                         \
@@ -123,10 +123,12 @@ KERNEL(system_rows, SLICED_PARAMETERS, EXCHANGE_PARAMETERS, Real theta, Real rat
   }
 }
 
-KERNEL(prescribe, uint count, GLOBAL const uint* nodes, GLOBAL const uint* hold_of,
-       GLOBAL const HoldRecord* holds, GLOBAL const Real* at_start, GLOBAL Real* temperatures) {
+KERNEL(prescribe, uint count, GLOBAL const uint* nodes, GLOBAL const uint* condition_of,
+       GLOBAL const DirichletRecord* conditions, GLOBAL const Real* at_start,
+       GLOBAL Real* temperatures) {
   EACH_ITEM(i, count) {
-    temperatures[nodes[i]] = holds[hold_of[i]].kept * at_start[i] + holds[hold_of[i]].added;
+    temperatures[nodes[i]] =
+        conditions[condition_of[i]].kept * at_start[i] + conditions[condition_of[i]].added;
   }
 }
 
@@ -150,7 +152,7 @@ KERNEL(add_weighted, uint count, Real factor, GLOBAL const Real* weights, GLOBAL
   EACH_VALUE(i, count) y[i] += factor * weights[i] * x[i];
 }
 
-/// Each group's greatest -x and x, with x times `weights` unless they are null.
+/// Finds each group's maximum of -x and of x, with x times `weights` unless they are null.
 KERNEL(extremes, uint count, GLOBAL const Real* x, GLOBAL const Real* weights, GLOBAL Real* out) {
   Real below = -1e308, above = -1e308;
   EACH_ITEM(i, count) {

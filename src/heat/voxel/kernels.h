@@ -9,14 +9,14 @@
 #include "engine/tiles/shift_kernels.h"
 
 /// Where heat has hardly arrived, rises would shrink to subnormal numbers, which are slow.
-INLINE Real without_dust(Real rise) {
+INLINE Real flushed_to_zero(Real rise) {
   return rise > (Real)1e-15F || rise < (Real)-1e-15F ? rise : 0;
 }
 
 #define STEP_PARAMETERS \
   Real dt, GLOBAL const Real *gains, Real factor, GLOBAL const Real *load, GLOBAL Real *rises
 
-/// An explicit step in place. A gain is 1 over a node's heat capacity, and 0 where it is held.
+/// An explicit step in place. A gain is 1 over a node's heat capacity, or 0 at a Dirichlet node.
 KERNEL(step_tiles, LEVEL_PARAMETERS, STEP_PARAMETERS) {
   START_WORK(w);
 #ifdef PACKED_TILES
@@ -26,7 +26,7 @@ KERNEL(step_tiles, LEVEL_PARAMETERS, STEP_PARAMETERS) {
 #endif
   EACH_LANE(node, w.begin.node, w.end.node, ) {
     const Real inflow = factor * load[node] - node_product(&w, node);
-    rises[node] = without_dust(node_input(&w, rises, node) + dt * gains[node] * inflow);
+    rises[node] = flushed_to_zero(node_input(&w, rises, node) + dt * gains[node] * inflow);
   }
   leave_partials(&w, 1);
 }
@@ -35,7 +35,7 @@ KERNEL(step_border, BORDER_PARAMETERS, STEP_PARAMETERS) {
   EACH_ITEM(i, count) {
     const uint node = first_node + i;
     const Real inflow = factor * load[node] - sum_slots(starts, slots, partials, i);
-    rises[node] = without_dust(rises[node] + dt * gains[node] * inflow);
+    rises[node] = flushed_to_zero(rises[node] + dt * gains[node] * inflow);
   }
 }
 
@@ -52,13 +52,13 @@ KERNEL(add_stored, uint count, Real rate, GLOBAL const Real* gains, GLOBAL const
 
 /// rises += factor change
 KERNEL(add_change, uint count, Real factor, GLOBAL const Real* change, GLOBAL Real* rises) {
-  EACH_VALUE(i, count) rises[i] = without_dust(rises[i] + factor * change[i]);
+  EACH_VALUE(i, count) rises[i] = flushed_to_zero(rises[i] + factor * change[i]);
 }
 
-/// Sets each held node to the value of its holder.
-KERNEL(set_held, uint count, GLOBAL const uint* nodes, GLOBAL const uint* holders,
+/// Sets each Dirichlet node to the value of its boundary.
+KERNEL(prescribe, uint count, GLOBAL const uint* nodes, GLOBAL const uint* boundaries,
        GLOBAL const Real* values, GLOBAL Real* y) {
-  EACH_ITEM(i, count) y[nodes[i]] = values[holders[i]];
+  EACH_ITEM(i, count) y[nodes[i]] = values[boundaries[i]];
 }
 
 #ifdef VOXPHYS_CPU
@@ -82,7 +82,7 @@ INLINE void leave_extremes(LOCAL Real* scratch, Real below, Real above, GLOBAL R
   }
 }
 
-/// The least and the greatest of x - factor y in each group.
+/// Finds the minimum and the maximum of x - factor y in each group.
 KERNEL(find_extremes, uint count, GLOBAL const Real* x, Real factor, GLOBAL const Real* y,
        GLOBAL Real* pairs) {
   Real below = -1e38F;

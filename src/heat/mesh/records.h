@@ -39,4 +39,4 @@ typedef struct {
 typedef struct {
   double kept;
   double added;
-} HoldRecord;
+} DirichletRecord;
