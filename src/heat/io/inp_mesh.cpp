@@ -103,7 +103,8 @@ class MeshBuilder {
     labels_.node_instances.reserve(count);
     for (Instance& instance : instances_) {
       for (Piece& piece : instance.nodes.pieces) add_nodes(piece, instance.nodes.index);
-      labels_.node_instances.resize(mesh_.points.size(), labels_.instances.size());
+      labels_.node_instances.resize(mesh_.points.size(),
+                                    static_cast<std::int32_t>(labels_.instances.size()));
       const Card* head = instance.block->head;
       std::string& name = labels_.instances.emplace_back(head ? head->require("name") : "");
       std::erase(name, '"');

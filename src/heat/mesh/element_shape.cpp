@@ -152,7 +152,7 @@ std::vector<Face> make_faces(Shape shape) {
       const auto edge = std::ranges::find_if(form.edges, [&, a = a, b = b](const auto& each) {
         return std::minmax(each[0], each[1]) == std::minmax(corners[a], corners[b]);
       });
-      face.nodes.push_back(shape.corners() + (edge - form.edges.begin()));
+      face.nodes.push_back(shape.corners() + static_cast<int>(edge - form.edges.begin()));
     }
     faces.push_back(face);
   }
@@ -183,15 +183,15 @@ int Shape::dimension() const {
 }
 
 int Shape::corners() const {
-  return std::ssize(outline(family).corners);
+  return static_cast<int>(std::ssize(outline(family).corners));
 }
 
 int Shape::nodes() const {
-  return corners() + (quadratic ? std::ssize(outline(family).edges) : 0);
+  return corners() + (quadratic ? static_cast<int>(outline(family).edges.size()) : 0);
 }
 
 int Shape::faces() const {
-  return std::ssize(outline(family).faces);
+  return static_cast<int>(std::ssize(outline(family).faces));
 }
 
 Vector3 Shape::centre() const {

@@ -24,12 +24,12 @@ MeshModel square_model(std::int32_t side) {
   Mesh& mesh = model.mesh;
   const std::int32_t cells = side - 1;
   mesh.space = Space::kPlane;
-  mesh.points.resize(side * side);
-  parallel_each(side * side, [&](std::int32_t i) {
+  mesh.points.resize(static_cast<std::size_t>(side) * side);
+  parallel_each(mesh.node_count(), [&](std::int32_t i) {
     const std::int32_t row = i / side;
     mesh.points[i] = {kSide * (i % side) / cells, kSide * row / cells, 0};
   });
-  mesh.sections.assign(cells * cells, 0);
+  mesh.sections.assign(static_cast<std::size_t>(cells) * cells, 0);
   ElementBlock& block = mesh.blocks.emplace_back(
       ElementBlock{{{Family::kQuadrilateral, false}}, 0, mesh.element_count()});
   block.nodes.resize(4 * std::size_t{block.count});
@@ -56,7 +56,7 @@ SquareResult solve_paper_square(std::int64_t nodes_per_side, Device& device, Mon
     throw InputError("the square takes 2 to 10000 nodes on a side, not {}", nodes_per_side);
   }
   require_memory(800.0 * nodes_per_side * nodes_per_side, "The square", "Take fewer nodes.");
-  const MeshModel model = square_model(nodes_per_side);
+  const MeshModel model = square_model(static_cast<std::int32_t>(nodes_per_side));
   MeshAnalysis analysis(model, {.integration = {.lumped_capacity = false}}, device, monitor);
   analysis.run([] {});
   const double rows = kProbeHeight / kSide * (nodes_per_side - 1);

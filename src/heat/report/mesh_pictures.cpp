@@ -1,5 +1,8 @@
 #include "heat/report/mesh_pictures.hpp"
 
+#include <algorithm>
+#include <cmath>
+
 #include "report/mesh_view.hpp"
 
 namespace voxphys::physics::heat {

@@ -19,7 +19,8 @@ struct Outline {
   bool has(int across, int up) const {
     Index3 at = voxel;
     at[along] = std::clamp<std::int64_t>(at[along] + across, 0, body.shape()[along] - 1);
-    at[normal] = std::clamp<std::int64_t>(at[normal] + sign * up, 0, body.shape()[normal] - 1);
+    at[normal] =
+        std::clamp<std::int64_t>(at[normal] + std::int64_t{sign} * up, 0, body.shape()[normal] - 1);
     return body.test(at[0], at[1], at[2]);
   }
 

@@ -175,8 +175,8 @@ TimePlan plan_time(const TimeOptions& options, double stable_step) {
     plan.step /= std::ceil(std::max(needed, kMinExplicitSteps) / options.intervals);
   } else {
     plan.step /= std::ceil(kMinImplicitSteps / options.intervals);
-    plan.halvings = std::clamp<double>(std::ceil(std::log2(plan.step / stable_step)), kMinHalvings,
-                                       kMaxHalvings);
+    plan.halvings = static_cast<int>(std::clamp<double>(
+        std::ceil(std::log2(plan.step / stable_step)), kMinHalvings, kMaxHalvings));
   }
   if (duration / plan.step > kMaxSteps) {
     throw InputError("that would take {:.3g} steps in time, and at most {:g} are allowed",
