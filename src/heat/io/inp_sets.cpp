@@ -5,7 +5,7 @@
 #include "core/suggestion.hpp"
 #include "core/text.hpp"
 
-namespace voxphys::inp {
+namespace voxphys::physics::heat::inp {
 namespace {
 
 std::string_view noun(Kind kind) {
@@ -265,4 +265,4 @@ const Names::Surface& Names::surface(std::string_view name) {
   return *surface;
 }
 
-}  // namespace voxphys::inp
+}  // namespace voxphys::physics::heat::inp
