@@ -15,6 +15,7 @@ namespace voxphys::python {
 namespace {
 
 namespace nb = nanobind;
+namespace codec = physics::codec;
 using Input = nb::ndarray<nb::ro>;
 using Output = nb::ndarray<>;
 
@@ -50,8 +51,7 @@ class ArrayFrames final : public FrameSource {
 nb::bytes encode(Context context, const Input& frames, bool is_clip, std::optional<double> bpp,
                  std::optional<double> psnr, int diffusion, int effort, std::int64_t key_interval) {
   ArrayFrames source(frames, is_clip);
-  const codec::EncodeSettings settings{bpp, psnr, static_cast<codec::Diffusion>(diffusion), effort,
-                                       key_interval};
+  const EncodeSettings settings{bpp, psnr, static_cast<Diffusion>(diffusion), effort, key_interval};
   std::string stream;
   context.run([&] {
     codec::encode_stream(source, settings, [&](std::string_view bytes) { stream += bytes; },
@@ -104,8 +104,7 @@ void inpaint(Context context, const Output& values, int type, const Input& holes
     Mask mask(shape);
     mark_voxels({.geometry = info.geometry}, 0, bytes_in<const std::byte>(holes), std::nullopt,
                 mask);
-    codec::Inpainting work(mask, spacing, channels,
-                           {static_cast<codec::Diffusion>(diffusion), contrast});
+    codec::Inpainting work(mask, spacing, channels, {static_cast<Diffusion>(diffusion), contrast});
     each_slice(
         [&](int channel, Index z, std::byte* slice) { work.give(channel, z, info.type, slice); });
     work.solve({.monitor = &current_call});

@@ -7,8 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "context.hpp"
-#include "potential/charges/charge_solver.hpp"
-#include "potential/density/density_solver.hpp"
+#include "voxphys/potential.hpp"
 
 namespace voxphys::python {
 namespace {
@@ -26,43 +25,42 @@ const char* name_of(PoissonMethod method) {
   return kPoissonMethodNames[static_cast<std::size_t>(method)];
 }
 
-/// A solver with its device.
-template <class Solver>
-struct Held {
-  template <class... Grid>
-  Held(int backend, int method, double tolerance, int order, double constant, const Grid&... grid)
-      : device(open_device(best_device(static_cast<Backend>(backend)))),
-        solver(grid..., {static_cast<PoissonMethod>(method), tolerance, order, constant},
-               device.get()) {}
+/// electrostatics.py counts the back ends from the CPU on.
+DeviceChoice device_of(int backend) {
+  constexpr std::array kChoices{DeviceChoice::kCpu, DeviceChoice::kOpenCl, DeviceChoice::kCuda};
+  return kChoices.at(backend);
+}
 
-  static DeviceInfo best_device(Backend backend) {
-    const std::vector<DeviceInfo> devices = list_devices(backend);
-    const auto gpu = std::ranges::find_if(devices, &DeviceInfo::is_gpu);
-    return gpu == devices.end() ? devices.front() : *gpu;
-  }
+void new_charge_solver(ChargeSolver* self, int backend, int method, double tolerance, int order,
+                       double constant) {
+  new (self) ChargeSolver({static_cast<PoissonMethod>(method), tolerance, order, constant},
+                          device_of(backend));
+}
 
-  std::unique_ptr<Device> device;
-  Solver solver;
-};
+void new_density_solver(DensitySolver* self, int backend, int method, double tolerance, int order,
+                        double constant, const Index3& shape, const Vector3& spacing) {
+  new (self) DensitySolver({shape, spacing},
+                           {static_cast<PoissonMethod>(method), tolerance, order, constant},
+                           device_of(backend));
+}
 
-nb::tuple solve_charges(Held<ChargeSolver>& held, Context context, const Input& positions,
+nb::tuple solve_charges(ChargeSolver& solver, Context context, const Input& positions,
                         const Input& charges, const Output& potentials, const Output& forces) {
   ChargeSolution found;
   context.run([&] {
-    found = held.solver.solve(span_of<const Vector3>(positions), span_of<const double>(charges),
-                              span_of<double>(potentials), span_of<Vector3>(forces), &current_call);
+    found = solver.solve(span_of<const Vector3>(positions), span_of<const double>(charges),
+                         span_of<double>(potentials), span_of<Vector3>(forces), &current_call);
   });
   return nb::make_tuple(found.energy, found.estimated_error, name_of(found.method), found.cycles);
 }
 
-nb::tuple solve_density(Held<DensitySolver>& held, Context context, const Input& density,
+nb::tuple solve_density(DensitySolver& solver, Context context, const Input& density,
                         const Output& potential) {
   GridSolution found;
   context.run([&] {
-    found = held.solver.solve(span_of<const double>(density), span_of<double>(potential),
-                              &current_call);
+    found = solver.solve(span_of<const double>(density), span_of<double>(potential), &current_call);
   });
-  return nb::make_tuple(found.energy, name_of(held.solver.method()), found.residuals,
+  return nb::make_tuple(found.energy, name_of(solver.method()), found.residuals,
                         found.stencil_error);
 }
 
@@ -72,16 +70,11 @@ void add_poisson(nb::module_& module) {
   module.attr("coulomb_kj_per_mol") = kCoulombKjPerMol;
   module.attr("poisson_methods") =
       std::vector<std::string>(kPoissonMethodNames.begin(), kPoissonMethodNames.end());
-  nb::class_<Held<ChargeSolver>>(module, "ChargeSolver")
-      .def(nb::init<int, int, double, int, double>())
+  nb::class_<ChargeSolver>(module, "ChargeSolver")
+      .def("__init__", new_charge_solver)
       .def("solve", solve_charges);
-  nb::class_<Held<DensitySolver>>(module, "DensitySolver")
-      .def("__init__",
-           [](Held<DensitySolver>* self, int backend, int method, double tolerance, int order,
-              double constant, const Index3& shape, const Vector3& spacing) {
-             new (self) Held<DensitySolver>(backend, method, tolerance, order, constant,
-                                            PointGrid{shape, spacing});
-           })
+  nb::class_<DensitySolver>(module, "DensitySolver")
+      .def("__init__", new_density_solver)
       .def("solve", solve_density);
 }
 

@@ -5,7 +5,7 @@
 #include "codec/encoder/rate_control.hpp"
 #include "core/memory.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 double peak_error(const FrameFormat& format, int begin, int end) {
@@ -19,9 +19,9 @@ class Lookahead {
   Lookahead(FrameSource& source, std::size_t length) : source_(source), length_(length) { fill(); }
 
   static std::size_t length_for(const FrameFormat& format, const EncodeSettings& settings) {
-    constexpr std::size_t kMostBytes = 128 << 20;
+    constexpr std::size_t kMaxBytes = 128 << 20;
     if (!format.is_clip) return 1;
-    return settings.psnr ? 2 : std::clamp<std::size_t>(kMostBytes / format.bytes(), 4, 32);
+    return settings.psnr ? 2 : std::clamp<std::size_t>(kMaxBytes / format.bytes(), 4, 32);
   }
 
   std::size_t size() const { return frames_.size(); }
@@ -47,7 +47,8 @@ class Lookahead {
 };
 
 int passes_for(const FrameFormat& format, const EncodeSettings& settings) {
-  constexpr std::array kPasses{2, 3, 4, 6, 8, 12, 18, 28, 48};
+  // Each step of the effort takes about half as long again. A lone picture can afford more.
+  constexpr std::array<int, EncodeSettings::kMaxEffort> kPasses{2, 3, 4, 6, 8, 12, 18, 28, 48};
   return kPasses[settings.effort - 1] * (format.is_clip ? 1 : 3);
 }
 
@@ -55,17 +56,16 @@ int passes_for(const FrameFormat& format, const EncodeSettings& settings) {
 
 void check_settings(const EncodeSettings& settings) {
   if (settings.bits_per_pixel.has_value() == settings.psnr.has_value()) {
-    throw InputError("give one target: --bpp, such as 0.2, or --psnr, such as 35");
+    throw InputError("give one target: `bpp`, such as 0.2, or `psnr`, such as 35");
   }
-  const auto within = [](std::optional<double> value, double most) {
-    return !value || (*value > 0 && *value <= most);
+  const auto check = [](std::string_view name, std::optional<double> value, double maximum) {
+    if (!value || (*value > 0 && *value <= maximum)) return;
+    throw InputError("`{}` must lie above 0, up to {}", name, maximum);
   };
-  if (!within(settings.bits_per_pixel, 64)) throw InputError("--bpp must lie above 0, up to 64");
-  if (!within(settings.psnr, 200)) throw InputError("--psnr must lie above 0, up to 200");
-  if (settings.effort < 1 || settings.effort > 9) {
-    throw InputError("--effort must lie between 1 and 9");
-  }
-  if (settings.key_interval < 1) throw InputError("--key-interval must be at least 1");
+  check("bpp", settings.bits_per_pixel, EncodeSettings::kMaxBitsPerPixel);
+  check("psnr", settings.psnr, EncodeSettings::kMaxPsnr);
+  check("effort", settings.effort, EncodeSettings::kMaxEffort);
+  if (settings.key_interval < 1) throw InputError("`key_interval` must be at least 1");
 }
 
 void ErrorTally::add(const FrameFormat& format, std::span<const std::byte> original,
@@ -95,7 +95,7 @@ Encoded encode_stream(FrameSource& source, const EncodeSettings& settings, const
   StreamSummary& stream = result.stream;
   const std::size_t length = Lookahead::length_for(format, settings);
   require_memory(FrameEncoder::memory_bytes(stream.header) + 1.0 * length * format.bytes(),
-                 "Encoding", "Use --diffusion homogeneous, or smaller pictures.");
+                 "Encoding", "Use `diffusion` homogeneous, or smaller pictures.");
   Lookahead frames(source, length);
   if (frames.size() == 0) throw InputError("the clip has no frames");
   const auto emit = [&](const std::string& bytes) {
@@ -159,4 +159,4 @@ bool StreamDecoder::read(std::span<std::byte> frame) {
   return true;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

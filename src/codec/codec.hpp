@@ -6,21 +6,10 @@
 #include "codec/stream.hpp"
 #include "engine/kernels/kernel_options.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics {
+namespace VOXPHYS_INTERNAL codec {
 
-struct EncodeSettings {
-  /// One of the two. The rate counts the whole stream, and is an upper limit. Every frame reaches
-  /// the PSNR.
-  std::optional<double> bits_per_pixel;
-  std::optional<double> psnr;
-  Diffusion diffusion = Diffusion::kAnisotropic;
-  /// From 1 to 9.
-  std::int64_t effort = 5;
-  /// The most frames from one key frame to the next.
-  std::int64_t key_interval = 250;
-};
-
-/// Throws an InputError that names the option.
+/// Throws an InputError that names the setting.
 void check_settings(const EncodeSettings& settings);
 
 /// What a stream holds.
@@ -79,15 +68,16 @@ class StreamDecoder final : public FrameSource {
 
   const FrameFormat& format() const override { return summary_.header.format; }
   bool read(std::span<std::byte> frame) override;
-  /// Of the frames so far.
+  /// It covers the frames so far.
   const StreamSummary& summary() const { return summary_; }
 
  private:
   StreamReader reader_;
   KernelOptions options_;
   StreamSummary summary_;
-  /// Made once a whole packet has come.
+  /// It is made once a whole packet has come.
   std::unique_ptr<FrameDecoder> decoder_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace VOXPHYS_INTERNAL codec
+}  // namespace voxphys::physics

@@ -4,7 +4,7 @@
 #include "codec/pyramid.hpp"
 #include "codec/range_coder.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// Where each table of weights starts. Its size is what the next line adds.
 namespace table {
@@ -122,7 +122,7 @@ class Contexts {
             table::kSignParent + pair(site.parent, site.uncles)};
   }
 
-  /// For the bit that says whether the value's size passes `size`.
+  /// The contexts of the bit that says whether the value's size passes `size`.
   std::array<int, 4> larger(const Site& site, const int* at, int sign, int size) const {
     const int near = std::abs(at[-1]) + std::abs(at[-stride_]) + std::abs(at[-stride_ - 1]) +
                      std::abs(at[-stride_ + 1]) + std::abs(at[-2]) + std::abs(at[-2 * stride_]);
@@ -141,7 +141,7 @@ class Contexts {
     const int bits = static_cast<int>(std::bit_width(value));
     return static_cast<int>(value < 4 ? value : 2 * bits - 2 + (value >> (bits - 2) & 1));
   }
-  /// Of a difference, measured in quarters of the step.
+  /// The class of a difference, which is measured in quarters of the step.
   int size_class(int difference, int last) const {
     return std::min(half_octaves(std::uint64_t{1} * difference * inverse_step_ >> 22), last);
   }
@@ -188,4 +188,4 @@ inline std::array<int, 5> Contexts::node(int size, int x, int y, const NodeMap& 
       table::kNodeActivity + 12 * inner + size_class((high - low) >> 1, 11)};
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

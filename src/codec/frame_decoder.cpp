@@ -2,7 +2,7 @@
 
 #include "codec/landmark_code.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 namespace {
 
@@ -133,4 +133,4 @@ void FrameDecoder::decode(std::string_view payload, std::span<std::byte> frame) 
   pictures_.to_samples(frame);
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

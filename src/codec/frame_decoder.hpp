@@ -6,7 +6,7 @@
 #include "codec/motion.hpp"
 #include "codec/stream.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// A large frame is coded in bands of rows, each with bytes and models of its own, so that threads
 /// can read them side by side.
@@ -17,8 +17,8 @@ std::string join_bands(std::span<BitWriter> writers);
 struct Models {
   explicit Models(int bands) { planes.fill(std::vector(bands, initial_model())); }
 
-  /// For each band. The first plane has a model, and the others share one. Key frames have their
-  /// own two.
+  /// Returns a model for each band. The first plane has a model, and the others share one. Key
+  /// frames have their own two.
   std::span<Model> of(int plane, bool is_key) {
     return planes[(is_key ? 0 : 2) + std::min(plane, 1)];
   }
@@ -33,7 +33,7 @@ class FramePictures {
   FramePictures(const FrameFormat& format, const Kernels& kernels);
 
   const Planes& planes() const { return planes_; }
-  /// Zeros in a key frame.
+  /// A key frame's prediction is zero.
   Rows prediction(int plane) const;
 
   void start_key_frame() { is_key_ = true; }
@@ -73,11 +73,11 @@ class FrameDecoder {
   Monitor* monitor_;
   Kernels kernels_;
   FramePictures pictures_;
-  /// One for each size of plane.
+  /// There is one for each size of plane.
   std::vector<Pyramid> pyramids_;
   MotionField motion_;
   Models models_;
   bool has_reference_ = false;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

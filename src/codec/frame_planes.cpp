@@ -1,6 +1,6 @@
 #include "codec/frame_planes.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 Planes planes_for(const FrameFormat& format) {
   Planes planes;
@@ -85,4 +85,4 @@ double squared_error(const FrameFormat& format, std::span<const std::byte> a,
   });
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -5,7 +5,7 @@
 #include "codec/plane.hpp"
 #include "image/frames.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 using Planes = std::vector<Plane>;
 
@@ -25,4 +25,4 @@ int measured_planes(const FrameFormat& format);
 double squared_error(const FrameFormat& format, std::span<const std::byte> a,
                      std::span<const std::byte> b, int begin, int end);
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -1,6 +1,6 @@
 #include "codec/contexts.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// In 1/16 of a doubling of the odds: the mean of what the weights had learnt at the end of four
@@ -36,4 +36,4 @@ Model initial_model() {
   return model;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

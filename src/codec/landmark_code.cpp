@@ -1,6 +1,6 @@
 #include "codec/landmark_code.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 constexpr int kStepBits = 7;
@@ -144,4 +144,4 @@ void code_landmarks(std::span<Coder> coders, std::span<Model> models, Pyramid& p
 template void code_landmarks(std::span<BitWriter>, std::span<Model>, Pyramid&, int);
 template void code_landmarks(std::span<BitReader>, std::span<Model>, Pyramid&, int);
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -4,7 +4,7 @@
 
 #include "codec/contexts.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// Sizes up to this are coded in unary.
 constexpr int kUnarySizes = 6;
@@ -21,4 +21,4 @@ PlaneSettings code_settings(Coder& coder, const PlaneSettings& settings);
 template <class Coder>
 void code_landmarks(std::span<Coder> coders, std::span<Model> models, Pyramid& pyramid, int level);
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 Landmarks::Landmarks(int width, int height) : values_(width, height), row_starts_(height + 1) {
   for (int size = 0; size < kTreeDepth; ++size) {
@@ -55,4 +55,4 @@ void Landmarks::scale(double factor, int largest) {
   }
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

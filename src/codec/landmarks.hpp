@@ -3,7 +3,7 @@
 
 #include "codec/plane.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// The quadtree's nodes have sides of 4, 8, 16 and 32 pixels.
 constexpr int kTreeDepth = 4;
@@ -38,7 +38,7 @@ class Landmarks {
   const Plane& values() const { return values_; }
   /// The landmarks in each node, from the leaves up.
   const Tree& counts() const { return counts_; }
-  /// As of the last index().
+  /// The number of landmarks at the last index().
   std::size_t count() const { return list_.size(); }
   Sources sources(int step) const { return {list_.data(), row_starts_.data(), step, {}}; }
 
@@ -54,7 +54,7 @@ class Landmarks {
 
   /// Brings the list up to date.
   void index();
-  /// Removes those of the list.
+  /// Removes the landmarks of the list.
   void clear();
   /// Multiplies the values of the list, and keeps each between 1 and `largest` in size.
   void scale(double factor, int largest);
@@ -66,4 +66,4 @@ class Landmarks {
   std::vector<int> row_starts_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

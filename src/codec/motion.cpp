@@ -1,6 +1,6 @@
 #include "codec/motion.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 int median(int a, int b, int c) {
@@ -48,7 +48,7 @@ void code_motion(Coder& coder, MotionModel& model, MotionField& field) {
         }
       }
       vector = {expected.x + change.x, expected.y + change.y};
-      if (std::max(std::abs(vector.x), std::abs(vector.y)) > kLongestMotion) {
+      if (std::max(std::abs(vector.x), std::abs(vector.y)) > kMaxMotion) {
         throw InputError("a motion vector is out of range");
       }
     }
@@ -66,4 +66,4 @@ void compensate(const Kernels& kernels, const MotionField& field, const Plane& r
   });
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -4,23 +4,23 @@
 #include "codec/plane.hpp"
 #include "codec/range_coder.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 inline bool operator==(Motion a, Motion b) {
   return a.x == b.x && a.y == b.y;
 }
 
-/// In quarters of a pixel, along each axis.
-constexpr int kLongestMotion = 4095;
+/// The longest motion vector along each axis, in quarters of a pixel.
+constexpr int kMaxMotion = 4095;
 
 struct MotionField {
-  /// For a luma plane of this size.
+  /// The size is that of the luma plane.
   MotionField(int width, int height)
       : columns(static_cast<int>(parts_of(width, kMotionBlock)) + 1),
         rows(static_cast<int>(parts_of(height, kMotionBlock)) + 1),
         vectors(std::size_t{1} * columns * rows) {}
 
-  /// The nearest that exists.
+  /// Returns the nearest vector that exists.
   Motion at(int x, int y) const {
     return vectors[std::clamp(y, 0, rows - 1) * columns + std::clamp(x, 0, columns - 1)];
   }
@@ -47,4 +47,4 @@ void compensate(const Kernels& kernels, const MotionField& field, const Plane& r
 void search_motion(const Kernels& kernels, const Plane& wanted, const Plane& reference,
                    float lambda, MotionField& field);
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -4,7 +4,7 @@ namespace voxphys {
 
 const Program& codec_program();
 
-namespace codec {
+namespace physics::codec {
 namespace {
 
 /// Whole registers, and the margins beyond them.
@@ -50,5 +50,5 @@ Kernels::Kernels(const KernelOptions& options)
       subtract(codec_routine("subtract", options)),
       mismatch(codec_routine("mismatch", options)) {}
 
-}  // namespace codec
+}  // namespace physics::codec
 }  // namespace voxphys

@@ -4,7 +4,7 @@
 #include "core/threads.hpp"
 #include "engine/kernels/cpu_routine.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 #include "codec/layout.h"
 
@@ -45,8 +45,8 @@ struct Kernels {
 /// Calls `kernel(values..., begin, end)` for bands of the plane's rows, on all threads.
 template <class Kernel, class... Values>
 void on_rows(const Rows& plane, const Kernel& kernel, Values... values) {
-  constexpr int kPixelsOfATask = 16384;
-  const int band = std::max(kPixelsOfATask / plane.width, 24);
+  constexpr int kPixelsPerTask = 16384;
+  const int band = std::max(kPixelsPerTask / plane.width, 24);
   parallel_for(parts_of(plane.height, band), [&](Index i) {
     const int begin = static_cast<int>(i) * band;
     kernel(values..., begin, std::min(begin + band, plane.height));
@@ -65,4 +65,4 @@ inline void combine(const Kernels& kernels, Rows a, int sign, Rows b, Rows out) 
   on_rows(out, kernels.combine, a, sign, b, -kLimit, kLimit, out);
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

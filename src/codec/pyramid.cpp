@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Levels halve until no side is longer.
@@ -190,4 +190,4 @@ void Pyramid::relax_rows(const Level& level, Rows from, const Sources& sources, 
   finish(out, begin, end);
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

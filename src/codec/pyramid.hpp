@@ -3,10 +3,10 @@
 // times.
 #pragma once
 
-#include "codec/diffusion.hpp"
 #include "codec/landmarks.hpp"
+#include "voxphys/codec.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// What a frame says of each of its planes.
 struct PlaneSettings {
@@ -76,4 +76,4 @@ class Pyramid {
   std::vector<Level> levels_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

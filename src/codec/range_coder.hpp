@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <string>
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// The interval [low, high], which each bit narrows.
 class Interval {
@@ -121,7 +121,7 @@ inline int odds_step(int log_odds) {
 template <class Coder, std::size_t kCount>
 [[gnu::always_inline]] inline bool code_bit(Coder& coder, bool bit, Weight* weights,
                                             const std::array<int, kCount>& contexts) {
-  constexpr int kMostEvidence = 1 << 14;
+  constexpr int kMaxEvidence = 1 << 14;
   const int chance = kChances[odds_step(log_odds_of(weights, contexts))];
   bit = coder.code(bit, chance);
   const int miss = (bit ? 65536 : 0) - chance;
@@ -129,7 +129,7 @@ template <class Coder, std::size_t kCount>
 #pragma GCC unroll 8
     for (const int context : contexts) {
       Weight& weight = weights[context];
-      weight.evidence = std::min(weight.evidence + (std::abs(miss) >> 10), kMostEvidence);
+      weight.evidence = std::min(weight.evidence + (std::abs(miss) >> 10), kMaxEvidence);
       weight.evidence_bits += weight.evidence >> weight.evidence_bits;
     }
   }
@@ -161,4 +161,4 @@ int code_golomb(Coder& coder, int value, Weight* weights) {
   return (1 << bits) + code_plain(coder, value + 1, bits) - 1;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

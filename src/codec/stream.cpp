@@ -4,7 +4,7 @@
 
 #include "codec/plane.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 constexpr std::string_view kMagic = "\x89PDE";
@@ -34,8 +34,8 @@ void check_format(const FrameFormat& format) {
     throw InputError("samples must have 8 to 16 bits, not {}", format.depth);
   }
   const auto printable = [](char letter) { return letter >= ' ' && letter <= '~'; };
-  if (format.tags.size() > kLongestTags || !std::ranges::all_of(format.tags, printable)) {
-    throw InputError("a clip's tags must be at most {} printable ASCII letters", kLongestTags);
+  if (format.tags.size() > kMaxTagBytes || !std::ranges::all_of(format.tags, printable)) {
+    throw InputError("a clip's tags must be at most {} printable ASCII letters", kMaxTagBytes);
   }
 }
 
@@ -86,7 +86,7 @@ StreamReader::StreamReader(ReadBytes read) : read_(std::move(read)) {
   format.channels = static_cast<Channels>(up_to(kChannelNames.size() - 1));
   format.depth = up_to(16);
   header_.diffusion = static_cast<Diffusion>(up_to(kDiffusionNames.size() - 1));
-  const int tags = up_to(2 * kLongestTags + 1);
+  const int tags = up_to(2 * kMaxTagBytes + 1);
   format.is_clip = tags % 2 == 1;
   format.tags = take(tags / 2);
   verify();
@@ -143,4 +143,4 @@ std::optional<std::string> StreamReader::next_payload() {
   return payload;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -5,13 +5,14 @@
 #include <functional>
 #include <optional>
 
-#include "codec/diffusion.hpp"
 #include "image/frames.hpp"
+#include "voxphys/codec.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics {
+namespace VOXPHYS_INTERNAL codec {
 
 constexpr int kStreamVersion = 1;
-constexpr std::size_t kLongestTags = 1024;
+constexpr std::size_t kMaxTagBytes = 1024;
 
 struct StreamHeader {
   FrameFormat format;
@@ -48,7 +49,7 @@ class StreamReader {
 
   const StreamHeader& header() const { return header_; }
   std::int64_t bytes_read() const { return bytes_read_; }
-  /// Empty after the last.
+  /// Returns nothing after the last frame.
   std::optional<std::string> next_payload();
 
  private:
@@ -63,4 +64,5 @@ class StreamReader {
   bool ended_ = false;
 };
 
-}  // namespace voxphys::codec
+}  // namespace VOXPHYS_INTERNAL codec
+}  // namespace voxphys::physics

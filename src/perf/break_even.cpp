@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::perf {
 
 std::vector<BreakEven> break_evens(std::span<const double> sizes, std::span<const double> first,
                                    std::span<const double> second) {
@@ -17,4 +17,4 @@ std::vector<BreakEven> break_evens(std::span<const double> sizes, std::span<cons
   return found;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace voxphys {
+namespace voxphys::perf {
 
 struct BreakEven {
   double size;
@@ -16,4 +16,4 @@ struct BreakEven {
 std::vector<BreakEven> break_evens(std::span<const double> sizes, std::span<const double> first,
                                    std::span<const double> second);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

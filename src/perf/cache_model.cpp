@@ -6,7 +6,7 @@
 #include "engine/kernels/fft_plan.hpp"
 #include "engine/kernels/stencil.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 constexpr double kLineBytes = 64;
@@ -125,7 +125,7 @@ Prediction gemm(const Costs& costs, const KernelTask& task) {
   const double columns = round_up(n, costs.lanes * std::ceil(std::sqrt(active)));
   // Packing B and updating C cost as much as some more terms of each sum.
   constexpr double kMoreTerms = 16;
-  Prediction prediction{.choices = {{"tile", block}}};
+  Prediction prediction{.tile = block};
   costs.add(prediction, {2 * round_up(n, 4) * columns * (n + kMoreTerms),
                          (1 + 3 * n / block) * n * n * costs.real, resident_bytes(task), active});
   return prediction;
@@ -196,7 +196,7 @@ Prediction stencil_trip(const Costs& costs, double n, double skew) {
 
 Prediction stencil(const Costs& costs, const KernelTask& task) {
   const std::int64_t trips = parts_of(task.steps, task.skew.value_or(kMostSkew));
-  Prediction prediction{.choices = {{"skew", parts_of(task.steps, trips)}}};
+  Prediction prediction{.skew = parts_of(task.steps, trips)};
   prediction.add(trips, stencil_trip(costs, task.size, 1.0 * task.steps / trips));
   return prediction;
 }
@@ -298,4 +298,4 @@ void calibrate(Machine& machine, const KernelTiming& small, const KernelTiming& 
   }
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -3,7 +3,7 @@
 
 #include "perf/prediction.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 /// Leaves `flops` to the caller.
 Prediction predict_with_caches(const KernelTask& task, const Machine& machine);
@@ -17,4 +17,4 @@ struct KernelTiming {
 /// one with the data in memory.
 void calibrate(Machine& machine, const KernelTiming& small, const KernelTiming& large);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -12,7 +12,7 @@
 #include "core/threads.hpp"
 #include "device/engine.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 #include "perf/ceiling_counts.h"
@@ -40,7 +40,7 @@ class Probe {
                 : watch.device.info().is_gpu ? 4096
                                              : 16),
         items_(is_cpu_ ? groups_ : groups_ * watch.device.group_items()),
-        out_(watch.device.allocate(sizeof(double) * std::max(items_, kMostGroups))) {
+        out_(watch.device.allocate(sizeof(double) * std::max(items_, kMaxGroups))) {
     engine_.run_each("describe_register", 1, out_);
     register_bytes_ = engine_.read(out_, 0, 1)[0];
   }
@@ -88,7 +88,7 @@ class Probe {
 
   /// Bytes a second through all of the buffer.
   double streaming_rate(bool writes) {
-    const std::uint32_t pieces = is_cpu_ ? 16 * groups_ : kMostGroups;
+    const std::uint32_t pieces = is_cpu_ ? 16 * groups_ : kMaxGroups;
     const std::uint32_t length = row_length(1.0 * zeros_.bytes / pieces);
     return (writes ? 1.5 : 1) * pieces * row_bytes(length) / watch_.time([&] {
       if (writes) {
@@ -111,7 +111,7 @@ class Probe {
   }
 
  private:
-  static constexpr std::uint32_t kMostGroups = 1 << 14;
+  static constexpr std::uint32_t kMaxGroups = 1 << 14;
 
   /// An odd number of whole lines, so that a piece's rows fall into different cache sets.
   std::uint32_t row_length(double piece_bytes) const {
@@ -152,8 +152,8 @@ void raise_peaks(Probe& probe, const DeviceInfo& device, Machine& machine) {
 
 /// No back end says how large a GPU's last cache is, so this takes the most data that are read much
 /// faster than the memory.
-void find_device_cache(Probe& probe, Machine& machine, double most_bytes) {
-  for (double bytes = most_bytes; bytes >= kMebi / 4; bytes /= 2) {
+void find_device_cache(Probe& probe, Machine& machine, double max_bytes) {
+  for (double bytes = max_bytes; bytes >= kMebi / 4; bytes /= 2) {
     const double rate = probe.cached_rate(bytes) / kGiga;
     if (rate < 1.5 * machine.memory_gb_per_s) continue;
     machine.l2_kib = bytes / kKibi;
@@ -230,4 +230,4 @@ Machine measure_ceilings(const Stopwatch& watch, double scale) {
   return machine;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -10,6 +10,10 @@ namespace voxphys {
 
 const Program& ceiling_program();
 
+}  // namespace voxphys
+
+namespace voxphys::perf {
+
 /// A machine with only the sizes of the data caches that `threads` threads have, as Linux lists
 /// them. Threads of one core share its caches.
 Machine listed_caches(const std::filesystem::path& sysfs, int threads);
@@ -18,4 +22,4 @@ Machine listed_caches(const std::filesystem::path& sysfs, int threads);
 /// memory with too little data.
 Machine measure_ceilings(const Stopwatch& watch, double scale);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

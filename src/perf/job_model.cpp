@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace voxphys {
+namespace voxphys::perf {
 
 ItemCost element_cost(double nodes_per_element, Precision precision) {
   // A node has three values in each of two vectors, of which one is written back, and its place.
@@ -25,13 +25,15 @@ ItemCost cell_cost(double nodes_per_cell, double resident_bytes) {
           .nodes = nodes_per_cell};
 }
 
-JobTime predict_job(const KernelTask& task, const Machine& machine, Monitor& monitor) {
+Forecast forecast(const KernelTask& task, std::int64_t iterations, const Machine& machine,
+                  Monitor& monitor) {
   const Prediction kernel = predict(task, machine, monitor);
   const double product = kernel.seconds();
+  if (!is_solver(task.kernel)) return {kernel, product};
   if (task.kernel == KernelKind::kFlow) {
     // Voxelising, planning the lattice and writing its fields.
     constexpr double kSetupSteps = 120;
-    return {kernel, kSetupSteps * product, product};
+    return {kernel, kSetupSteps * product + iterations * product, product};
   }
   // An iteration has 8 products on the finest level. Vector work, transfers and the coarse levels
   // double that, and more on thin bone, whose levels shrink slowly. The K-cycle makes over a
@@ -44,7 +46,7 @@ JobTime predict_job(const KernelTask& task, const Machine& machine, Monitor& mon
                            ? machine.bone_setup_ns / 1e9 * task.size / machine.cores
                            : 25 * product;
   const double iteration = products * product + calls;
-  return {kernel, 1.5 * setup + 2 * iteration, iteration};
+  return {kernel, 1.5 * setup + 2 * iteration + iterations * iteration, iteration};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

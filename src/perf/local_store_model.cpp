@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 /// A core's costs in one precision.
@@ -60,7 +60,7 @@ Prediction gemm_with_tile(const Core& core, double n, double tile, MatrixLayout 
     return core.transfer(tiles * (layout == MatrixLayout::kColumn ? side : 1),
                          tiles * side * side * core.real, across * across / rounds);
   };
-  Prediction prediction{.choices = {{"tile", tile}}};
+  Prediction prediction{.tile = tile};
   // The product's own tile comes and goes once in `across` iterations.
   prediction.add_overlapped(rounds * across, core.compute(side * side * side / core.lanes, 0),
                             move(2 + 2 / across));
@@ -121,7 +121,7 @@ Prediction spmv(const Core& core, const SparsePattern& matrix, double gather_cyc
   const double entry_bytes = core.real + 2;
   const double row_bytes = 2 * core.real + 4;
   double slowest = 0;
-  double most_pieces = 0;
+  double max_pieces = 0;
   double bytes = 0;
   double cost = 0;
   std::int64_t row = 0;
@@ -138,12 +138,12 @@ Prediction spmv(const Core& core, const SparsePattern& matrix, double gather_cyc
     for (const auto& [panel, range] : share.needed) {
       bytes += (range.second - range.first + 1) * core.real;
     }
-    most_pieces = std::max(most_pieces, share.needed.size() + std::ceil(streamed / core.store * 4));
+    max_pieces = std::max(max_pieces, share.needed.size() + std::ceil(streamed / core.store * 4));
     const double sums = share.entries / core.lanes + share.row_parts * std::log2(core.lanes);
     slowest = std::max(slowest, core.compute(sums, share.entries * gather_cycles));
   }
-  Prediction prediction{.choices = {{"panel_columns", panel_width}}};
-  prediction.add_overlapped(1, slowest, core.transfer(most_pieces, bytes / core.cores, core.cores));
+  Prediction prediction{.panel_columns = panel_width};
+  prediction.add_overlapped(1, slowest, core.transfer(max_pieces, bytes / core.cores, core.cores));
   return prediction;
 }
 
@@ -153,10 +153,10 @@ Prediction spmv(const Core& core, const SparsePattern& matrix, double gather_cyc
 std::optional<Prediction> stencil_trip(const Core& core, double n, double skew, double cuts) {
   const double width = n / cuts;
   const double x_rim = cuts > 1 ? 2 : 0;
-  const double most_rows =
+  const double max_rows =
       std::floor(core.store / (3 * (skew + 1) * (width + x_rim * skew) * core.real) - skew);
-  if (most_rows < 1) return std::nullopt;
-  const double rounds = std::ceil(cuts * std::ceil(n / most_rows) / core.cores);
+  if (max_rows < 1) return std::nullopt;
+  const double rounds = std::ceil(cuts * std::ceil(n / max_rows) / core.cores);
   const double rows = std::max(1.0, n * cuts / (rounds * core.cores));
   const auto points = [&](double steps_left) {
     return (width + x_rim * steps_left) * (rows + 2 * steps_left);
@@ -175,7 +175,7 @@ std::optional<Prediction> stencil_trip(const Core& core, double n, double skew, 
 
 std::optional<Prediction> stencil_with_skew(const Core& core, const KernelTask& task,
                                             std::int64_t skew) {
-  Prediction prediction{.choices = {{"skew", skew}}};
+  Prediction prediction{.skew = skew};
   for (const auto& [trips, steps] :
        {std::pair<std::int64_t, std::int64_t>{task.steps / skew, skew}, {1, task.steps % skew}}) {
     if (steps == 0) continue;
@@ -196,7 +196,7 @@ Prediction stencil(const Core& core, const KernelTask& task) {
   for (std::int64_t skew = task.skew ? last : 1; skew <= last; ++skew) {
     keep_faster(best, stencil_with_skew(core, task, skew));
   }
-  if (!best) throw InputError("the stencil's planes do not fit in the local store at that --skew");
+  if (!best) throw InputError("the stencil's planes do not fit in the local store at that `skew`");
   return *best;
 }
 
@@ -271,4 +271,4 @@ Prediction predict_with_local_store(const KernelTask& task, const Machine& machi
   }
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

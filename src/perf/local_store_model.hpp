@@ -4,10 +4,11 @@
 
 #include "perf/prediction.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
-/// For the four kernels. Leaves `flops` to the caller.
+/// It covers the paper's kernels: GEMM, SpMV, the stencil and the FFTs. It leaves `flops` to the
+/// caller.
 Prediction predict_with_local_store(const KernelTask& task, const Machine& machine,
                                     Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

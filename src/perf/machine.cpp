@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 using M = Machine;
@@ -65,12 +65,6 @@ Machine cell() {
           .watts = 40};
 }
 
-void require_factor(double factor, std::string_view flag) {
-  if (factor < 1e-6 || factor > 1e6) {
-    throw InputError("{} must lie between 1e-6 and 1e6, not at {}", flag, factor);
-  }
-}
-
 }  // namespace
 
 double Machine::lanes(Precision precision) const {
@@ -116,9 +110,9 @@ const MachineKey& machine_key(std::string_view name) {
 }
 
 void set_number(Machine& machine, const MachineKey& key, double value) {
-  if (!(value >= key.least && value <= key.most)) {
-    throw InputError("{} must lie between {:g} and {:g}, not at {}", key.name, key.least, key.most,
-                     value);
+  if (!(value >= key.minimum && value <= key.maximum)) {
+    throw InputError("{} must lie between {:g} and {:g}, not at {}", key.name, key.minimum,
+                     key.maximum, value);
   }
   if (key.member == &M::cores && value != std::floor(value)) {
     throw InputError("cores must be a whole number");
@@ -162,32 +156,23 @@ std::optional<Machine> built_in_machine(std::string_view name) {
   return lower_case(name) == machine.name ? std::optional(machine) : std::nullopt;
 }
 
-Machine changed(Machine machine, const WhatIf& what_if) {
-  for (const std::string& setting : what_if.set) {
-    const std::vector<std::string_view> sides = split(setting, "=");
-    const auto value = sides.size() == 2 ? parse_number(sides[1]) : std::nullopt;
-    if (!value) throw InputError("--set takes KEY=NUMBER, such as cores=16, not '{}'", setting);
-    set_number(machine, machine_key(sides[0]), *value);
-  }
-  require_complete(machine);
-  require_factor(what_if.latency_factor, "--latency-factor");
-  require_factor(what_if.bandwidth_factor, "--bandwidth-factor");
-  require_factor(what_if.arithmetic_factor, "--arithmetic-factor");
+Machine scaled_machine(Machine machine, double latency_factor, double bandwidth_factor,
+                       double arithmetic_factor) {
   for (const auto member : {&M::latency_cycles, &M::latency_ns}) {
-    machine.*member *= what_if.latency_factor;
+    machine.*member *= latency_factor;
   }
   for (const auto member :
        {&M::memory_gb_per_s, &M::memory_read_gb_per_s, &M::core_memory_gb_per_s}) {
-    machine.*member *= what_if.bandwidth_factor;
+    machine.*member *= bandwidth_factor;
   }
   for (const auto member : {&M::core_single_gflops, &M::core_double_gflops}) {
-    machine.*member *= what_if.arithmetic_factor;
+    machine.*member *= arithmetic_factor;
   }
   for (const auto member :
        {&M::single_issue_cycles, &M::double_issue_cycles, &M::double_stall_cycles}) {
-    machine.*member /= what_if.arithmetic_factor;
+    machine.*member /= arithmetic_factor;
   }
   return machine;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -9,7 +9,7 @@
 
 #include "device/program.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 constexpr double kGiga = 1e9;
 constexpr double kKibi = 1024;
@@ -18,7 +18,7 @@ constexpr double kKibi = 1024;
 struct MemoryLevel {
   /// "L1", "L2", "L3" or "memory".
   std::string name;
-  /// Infinite for the memory.
+  /// The capacity, which is infinite for the memory.
   double bytes;
   double bytes_per_second;
 };
@@ -53,11 +53,11 @@ struct Machine {
   /// Software moves the data, as on the Cell processor. Otherwise caches do.
   bool has_local_store() const { return local_store_kib > 0; }
   double lanes(Precision precision) const;
-  /// Of all cores, with a multiply-add as two. Zero if the machine lacks the precision.
+  /// The peak of all cores, with a multiply-add as two. It is 0 for a precision that is lacking.
   double peak_flops(Precision precision) const;
   double bytes_per_second() const;
   double latency_seconds() const;
-  /// From the cores outwards.
+  /// The levels run from the cores outwards.
   std::vector<MemoryLevel> levels() const;
 };
 
@@ -65,7 +65,7 @@ struct Machine {
 struct MachineKey {
   std::string_view name;
   double Machine::* member;
-  double least, most;
+  double minimum, maximum;
   std::string_view meaning;
   /// Another way to say the same. Only one of the two may be given.
   double Machine::* alternative = nullptr;
@@ -73,7 +73,7 @@ struct MachineKey {
 
 std::span<const MachineKey> machine_keys();
 
-/// Whatever the case of its letters. Throws an InputError if there is no such key.
+/// Letter case does not count. Throws an InputError if there is no such key.
 const MachineKey& machine_key(std::string_view name);
 
 /// Throws an InputError if the value is out of the key's range. Clears the alternative.
@@ -82,20 +82,11 @@ void set_number(Machine& machine, const MachineKey& key, double value);
 /// Throws an InputError that names a key which the machine lacks.
 void require_complete(const Machine& machine);
 
-/// "cell" or "cell+".
+/// The built-in machines are "cell" and "cell+".
 std::optional<Machine> built_in_machine(std::string_view name);
 
-/// Changes to a machine.
-struct WhatIf {
-  double latency_factor = 1;
-  double bandwidth_factor = 1;
-  double arithmetic_factor = 1;
-  /// Each is KEY=VALUE. They come before the factors.
-  std::vector<std::string> set = {};
+/// Multiplies the machine's latency, its memory's bandwidth and its arithmetic peak.
+Machine scaled_machine(Machine machine, double latency_factor, double bandwidth_factor,
+                       double arithmetic_factor);
 
-  bool operator==(const WhatIf&) const = default;
-};
-
-Machine changed(Machine machine, const WhatIf& what_if);
-
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -7,7 +7,7 @@
 #include "perf/cache_model.hpp"
 #include "perf/local_store_model.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 KernelKind kernel_named(std::string_view name) {
   const auto* found = std::ranges::find(kKernelNames, name);
@@ -91,11 +91,11 @@ Bound Prediction::bound() const {
 
 Prediction predict(const KernelTask& task, const Machine& machine, Monitor& monitor) {
   if (machine.peak_flops(task.precision) == 0) {
-    throw InputError("{} has no double precision. Give --precision single", machine.name);
+    throw InputError("{} has no double precision. Give `precision` single", machine.name);
   }
   const bool is_local = machine.has_local_store() && !is_solver(task.kernel);
   if (!is_local && (task.tile || task.layout != MatrixLayout::kColumn)) {
-    throw InputError("--tile and --layout are for a machine with local stores, such as cell");
+    throw InputError("`tile` and `layout` are for a machine with local stores, such as cell");
   }
   Prediction prediction = is_local ? predict_with_local_store(task, machine, monitor)
                                    : predict_with_caches(task, machine);
@@ -103,4 +103,4 @@ Prediction predict(const KernelTask& task, const Machine& machine, Monitor& moni
   return prediction;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

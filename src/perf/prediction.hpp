@@ -4,8 +4,9 @@
 #include "perf/machine.hpp"
 #include "perf/sparse_pattern.hpp"
 #include "voxphys/monitor.hpp"
+#include "voxphys/perf.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 enum class KernelKind { kGemm, kSpmv, kEllpack, kStencil, kFft, kFft2d, kBone, kFlow };
 
@@ -39,18 +40,15 @@ KernelKind kernel_named(std::string_view name);
 /// A key of Shares.
 std::string share_key(KernelKind kernel, Precision precision);
 
-/// How GEMM's matrices lie in memory: whole columns, or tile by tile.
-enum class MatrixLayout { kColumn, kBlock };
-
 /// What a solver's kernel costs for each element or cell.
 struct ItemCost {
   double flops = 0;
-  /// Read and written.
+  /// The bytes that are read and written.
   double bytes = 0;
   double resident_bytes = 0;
   /// The work, as a multiple of `flops`: rims and walls cost more than their share.
   double effort = 1;
-  /// Corners of voxels.
+  /// The nodes, which are the corners of voxels.
   double nodes = 0;
 };
 
@@ -61,7 +59,7 @@ struct KernelTask {
   /// The side of the matrices, of the points that the stencil changes, or of the 2D transform; the
   /// length of the 1D one; bone's elements; flow's cells.
   std::int64_t size = 0;
-  /// Of the stencil.
+  /// The stencil's time steps.
   std::int64_t steps = 1;
   /// The stencil's steps for each trip through memory. By default the best.
   std::optional<std::int64_t> skew = {};
@@ -73,11 +71,11 @@ struct KernelTask {
   ItemCost item = {};
 };
 
-/// As they are counted by convention: 2 n^3, 2 for each entry, 8 for each point and step, and
-/// 5 n log2 n for a complex transform.
+/// The operations as they are counted by convention: 2 n^3, 2 for each entry, 8 for each point and
+/// step, and 5 n log2 n for a complex transform.
 double useful_flops(const KernelTask& task);
 
-/// What the inputs and outputs take.
+/// The memory that the inputs and outputs take.
 double resident_bytes(const KernelTask& task);
 
 enum class Bound { kCompute, kCache, kMemory, kLatency };
@@ -86,7 +84,7 @@ constexpr std::array<std::string_view, 4> kBoundNames{"compute", "cache", "memor
 
 struct Traffic {
   double seconds = 0;
-  /// To and from the memory, or the cache that holds all of the data.
+  /// The bytes to and from the memory, or the cache that holds all of the data.
   double bytes = 0;
   Bound bound = Bound::kMemory;
 };
@@ -99,8 +97,8 @@ struct Prediction {
   double transfer_seconds = 0;
   /// The time, by what it is spent waiting for.
   std::array<double, kBoundNames.size()> seconds_by_bound{};
-  /// What the model chose, such as the tile.
-  std::vector<std::pair<std::string, std::int64_t>> choices = {};
+  /// What the model chose for GEMM, the stencil and SpMV.
+  std::optional<std::int64_t> tile = {}, skew = {}, panel_columns = {};
 
   /// Adds iterations in each of which the longer of the two hides the other, all but its `exposed`
   /// part.
@@ -120,4 +118,4 @@ struct Prediction {
 /// Throws an InputError if the machine cannot run the task.
 Prediction predict(const KernelTask& task, const Machine& machine, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

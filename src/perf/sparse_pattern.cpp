@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-namespace voxphys {
+namespace voxphys::perf {
 
 SparsePattern cube_pattern(std::int64_t side) {
   const auto row = [side, columns = std::array<std::int32_t, 27>{}](std::int64_t node) mutable {
@@ -63,4 +63,4 @@ PatternTraits traits_of(const SparsePattern& pattern, std::int64_t lanes, std::i
   return {counts.banded / entries, counts.irregular / rows, counts.missing / entries};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -5,7 +5,7 @@
 #include <functional>
 #include <span>
 
-namespace voxphys {
+namespace voxphys::perf {
 
 struct SparsePattern {
   std::int64_t rows = 0, columns = 0, nonzeros = 0;
@@ -13,17 +13,17 @@ struct SparsePattern {
   std::function<std::span<const std::int32_t>(std::int64_t row)> row = {};
 };
 
-/// That of finite elements on a cube of side^3 nodes: 27 entries in an inner row. It takes no
-/// memory.
+/// The pattern of finite elements on a cube of side^3 nodes: 27 entries in an inner row. It takes
+/// no memory.
 SparsePattern cube_pattern(std::int64_t side);
 
 /// Shares that samples of the rows give.
 struct PatternTraits {
-  /// Of the entries: in slices of rows that each repeat the one before, a column further.
+  /// The share of entries in slices of rows that each repeat the one before, a column further.
   double banded;
-  /// Of the rows: those of another length than the one before.
+  /// The share of rows that have another length than the one before.
   double irregular;
-  /// Of the entries: those whose line of the source vector is not in the cache, and does not
+  /// The share of entries whose line of the source vector is not in the cache, and does not
   /// follow one that is, as a prefetcher needs.
   double missing;
 };
@@ -32,4 +32,4 @@ struct PatternTraits {
 PatternTraits traits_of(const SparsePattern& pattern, std::int64_t lanes, std::int64_t line,
                         std::int64_t lines);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -4,7 +4,7 @@
 
 #include "core/timer.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 double Stopwatch::time(const std::function<void()>& call) const {
   constexpr double kBatchSeconds = 0.002;
@@ -17,10 +17,10 @@ double Stopwatch::time(const std::function<void()>& call) const {
   };
   batch(1);
   const Timer timer;
-  double least = batch(1);
-  const int calls = 1 + static_cast<int>(std::min(seconds, kBatchSeconds) / least);
-  while (timer.seconds() < seconds) least = std::min(least, batch(calls));
-  return least;
+  double shortest = batch(1);
+  const int calls = 1 + static_cast<int>(std::min(seconds, kBatchSeconds) / shortest);
+  while (timer.seconds() < seconds) shortest = std::min(shortest, batch(calls));
+  return shortest;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -6,7 +6,7 @@
 #include "device/device.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 struct Stopwatch {
   Device& device;
@@ -14,9 +14,9 @@ struct Stopwatch {
   /// How long to repeat each call.
   double seconds;
 
-  /// The least time of a call, over batches of some milliseconds. A first call is not counted: it
+  /// The minimum time of a call, over batches of some milliseconds. A first call is not counted: it
   /// compiles kernels and fills caches.
   double time(const std::function<void()>& call) const;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

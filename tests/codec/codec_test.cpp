@@ -9,7 +9,7 @@
 #include "codec/pyramid.hpp"
 #include "targets.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Rings that drift.
@@ -175,4 +175,4 @@ TEST(Inpainting, IterationsHardlyGrowWithTheHole) {
 }
 
 }  // namespace
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -5,7 +5,7 @@
 
 #include "codec/codec.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// Decodes up to 16 frames. Those of more than `most_pixels` are left alone.
 inline StreamSummary decode_all(std::string_view stream, const KernelOptions& options = {},
@@ -49,4 +49,4 @@ inline std::string resealed(std::string stream) {
   }
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

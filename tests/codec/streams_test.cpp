@@ -3,7 +3,7 @@
 
 #include "targets.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 std::string kept_stream(Diffusion diffusion) {
@@ -50,4 +50,4 @@ TEST(Codec, DamageUnderRightChecksumsIsRefused) {
 }
 
 }  // namespace
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -5,7 +5,7 @@
 #include "device/device.hpp"
 #include "streams.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 constexpr std::array kDiffusions{Diffusion::kHomogeneous, Diffusion::kIsotropic,
                                  Diffusion::kAnisotropic};
@@ -19,4 +19,4 @@ void on_every_instruction_set(const Check& check) {
   }
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -55,7 +55,7 @@ int nvmlDeviceGetPowerUsage(void* /*card*/, unsigned* milliwatts) {
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 #include "perf/ceiling_counts.h"
@@ -222,4 +222,4 @@ TEST(BreakEven, IsExactForPowersOfTheSize) {
 }
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -4,8 +4,7 @@
 
 #include "devices.hpp"
 #include "image/vector3.hpp"
-#include "potential/charges/charge_solver.hpp"
-#include "potential/density/density_solver.hpp"
+#include "voxphys/potential.hpp"
 
 namespace voxphys {
 namespace {

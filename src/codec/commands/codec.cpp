@@ -1,37 +1,16 @@
-#include "codec/commands/codec.hpp"
+// voxphys encode and voxphys decode: pictures and clips to and from the diffusion codec's streams.
+#include "voxphys/codec.hpp"
 
 #include <cmath>
-#include <nlohmann/json.hpp>
 
-#include "codec/io/png_frames.hpp"
-#include "codec/io/y4m.hpp"
-#include "core/text.hpp"
-#include "io/scan/slices/png.hpp"
+#include "codec/commands/commands.hpp"
+#include "codec/commands/shared_options.hpp"
+#include "codec/io/stream_files.hpp"
+#include "job/job_run.hpp"
 #include "scan/commands/scan_summary.hpp"
-#include "voxphys/array.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::codec {
 namespace {
-
-std::unique_ptr<FrameSource> open_frames(InputPipe& input) {
-  const std::string_view head = input.peek(kY4mMagic.size());
-  if (is_png(head)) return open_png_frame(input);
-  if (head == kY4mMagic) return open_y4m(input);
-  refuse(input.name(),
-         "is {} PNG or Y4M. ffmpeg -i FILE -f yuv4mpegpipe - gives Y4M from other formats",
-         head.empty() ? "empty, and so no" : "no");
-}
-
-/// The name's ending chooses the format. A pipe without one gets the kind that was encoded.
-std::unique_ptr<FrameSink> create_frames(ByteSink& output, const Path& path,
-                                         const FrameFormat& format) {
-  const std::string ending = lower_case(path.extension().string());
-  if (ending != ".png" && ending != ".y4m" && !OutputPipe::is_pipe(path)) {
-    refuse(path, "names no format that is written. End it in {}", format.is_clip ? ".y4m" : ".png");
-  }
-  const bool as_png = ending == ".png" || (ending != ".y4m" && !format.is_clip);
-  return as_png ? create_png_frame(output, path, format) : create_y4m(output, path, format);
-}
 
 /// The front ends know standard output as "-".
 template <class Options>
@@ -46,130 +25,67 @@ void check_file(const std::string& output, const std::string& input,
   check_output(output, {input == "-" ? "/dev/stdin" : input, reference}, overwrite);
 }
 
-/// The original that decoded frames are measured against.
-class Reference {
- public:
-  Reference(const Path& path, const FrameFormat& format, Monitor& monitor)
-      : input_(path, monitor), source_(open_frames(input_)), frame_(format.bytes()) {
-    const auto shape = [](const FrameFormat& each) {
-      return fmt::format("{} x {} {} of {} bits", each.width, each.height,
-                         kChannelNames[static_cast<int>(each.channels)], each.depth);
-    };
-    if (shape(source_->format()) != shape(format)) {
-      refuse(path, "is {}, but the stream is {}", shape(source_->format()), shape(format));
-    }
-  }
-
-  void compare(std::span<const std::byte> decoded, codec::ErrorTally& errors) {
-    if (!source_->read(frame_)) refuse(input_.name(), "has fewer frames than the stream");
-    errors.add(source_->format(), frame_, decoded);
-  }
-
- private:
-  InputPipe input_;
-  std::unique_ptr<FrameSource> source_;
-  Array<std::byte> frame_;
-};
-
-/// Gives the stream's name to an InputError that lacks it.
-template <class Work>
-auto naming(const Path& name, const Work& work) {
-  try {
-    return work();
-  } catch (const InputError& error) {
-    if (std::string_view(error.what()).starts_with(name.string() + ":")) throw;
-    refuse(name, "{}", error.what());
-  }
+CodecResult result_of(const StreamSummary& stream, const std::optional<ErrorTally>& errors,
+                      const JobRun& run) {
+  const FrameFormat& format = stream.header.format;
+  return {.bits_per_pixel = stream.bits_per_pixel(),
+          .psnr = errors ? std::optional(errors->psnr()) : std::nullopt,
+          .chroma_psnr = errors ? errors->chroma_psnr() : std::nullopt,
+          .frames_per_second = static_cast<double>(stream.frames) / run.record().seconds,
+          .bytes = stream.bytes,
+          .frames = stream.frames,
+          .width = format.width,
+          .height = format.height,
+          .channels = kChannelNames[static_cast<int>(format.channels)],
+          .bit_depth = format.depth,
+          .diffusion = stream.header.diffusion,
+          .decoded_checksum = stream.checksum};
 }
 
-CodecResult decode_frames(const DecodeOptions& options, Monitor& monitor) {
-  check_file(options.output, options.input, options.reference, options.run.overwrite);
-  InputPipe input(options.input, monitor);
-  codec::StreamDecoder decoder = naming(input.name(), [&] {
-    return codec::StreamDecoder([&](auto bytes) { return input.read(bytes); },
-                                {.monitor = &monitor});
-  });
-  CodecResult result;
-  std::optional<Reference> reference;
-  if (options.reference) {
-    reference.emplace(*options.reference, decoder.format(), monitor);
-    result.errors.emplace();
-  }
-  OutputPipe output(options.output, monitor);
-  const auto sink = create_frames(output, options.output, decoder.format());
-  Array<std::byte> frame(decoder.format().bytes());
-  const auto next = [&] {
-    try {
-      return naming(input.name(), [&] { return decoder.read(frame); });
-    } catch (const InputError& error) {
-      const std::int64_t kept = decoder.summary().frames;
-      if (kept == 0) throw;
-      output.commit();
-      throw InputError("{}. The {} before that {} written", error.what(),
-                       kept == 1 ? "frame" : fmt::format("{} frames", kept),
-                       kept == 1 ? "was" : "were");
-    }
-  };
-  while (next()) {
-    sink->write(frame);
-    if (reference) reference->compare(frame, *result.errors);
-    monitor.step("decoding", input.progress());
-  }
-  output.commit();
-  result.stream = decoder.summary();
-  return result;
-}
-
-CodecResult encode_frames(const EncodeOptions& options, JobRun& run) {
-  codec::check_settings(options.settings);
+EncodeResult encode_frames(const EncodeOptions& options, JobRun& run) {
+  check_settings(options.settings);
   check_file(options.output, options.input, {}, options.run.overwrite);
-  InputPipe input(options.input, run.monitor());
-  const auto source = open_frames(input);
-  naming(input.name(), [&] { codec::check_format(source->format()); });
-  OutputPipe output(options.output, run.monitor());
-  const codec::Encoded encoded = codec::encode_stream(
-      *source, options.settings, [&](std::string_view bytes) { output.write_text(bytes); },
-      {.monitor = &run.monitor()});
-  output.commit();
-  run.facts().push_back({"/key_frames", encoded.key_frames});
-  run.facts().push_back({"/landmarks", encoded.landmarks});
+  const Encoded encoded =
+      encode_file(options.input, options.output, options.settings, run.monitor());
   if (!encoded.met_target) {
     run.add_notes({options.settings.psnr
                        ? "The codec cannot reach that PSNR. This is its best."
                        : "No stream is as small as --bpp asks. This is the nearest."});
   }
-  return {.stream = encoded.stream, .errors = encoded.errors};
+  return {result_of(encoded.stream, encoded.errors, run), encoded.key_frames, encoded.landmarks};
+}
+
+CodecResult decode_frames(const DecodeOptions& options, JobRun& run) {
+  check_file(options.output, options.input, options.reference, options.run.overwrite);
+  const Decoded decoded =
+      decode_file(options.input, options.output, options.reference, run.monitor());
+  return result_of(decoded.stream, decoded.errors, run);
 }
 
 }  // namespace
+}  // namespace voxphys::physics::codec
 
-Option diffusion_option(codec::Diffusion& diffusion) {
-  return choice("diffusion", diffusion,
-                {codec::kDiffusionNames.begin(), codec::kDiffusionNames.end()},
-                "homogeneous is the fastest, and anisotropic, which follows edges, the best");
-}
-
-RunOptions on_cpu(const RunOptions& options) {
-  if (options.device != DeviceChoice::kAuto && options.device != DeviceChoice::kCpu) {
-    throw ResourceError("this command runs only on the CPU. Leave --device out");
-  }
-  return options;
-}
+namespace voxphys {
 
 OptionList describe(EncodeOptions& options) {
-  codec::EncodeSettings& settings = options.settings;
+  EncodeSettings& settings = options.settings;
   return OptionList{
              positional(option("input", options.input, input_file("IN"),
                                "A PNG picture or a Y4M clip; - for standard input")),
              positional(option("output", options.output, output_file(),
                                "The stream, such as clip.pde; - for standard output")),
              option("bpp", settings.bits_per_pixel, "B",
-                    "The most bits per pixel, counted over the whole file"),
-             option("psnr", settings.psnr, "DB", "The least PSNR of each frame, in place of --bpp"),
-             diffusion_option(settings.diffusion),
-             option("effort", settings.effort, "N", "From 1, the fastest, to 9, the best"),
+                    "The most bits per pixel, counted over the whole file")
+                 .within(
+                     {.low = 0, .high = EncodeSettings::kMaxBitsPerPixel, .excludes_low = true}),
+             option("psnr", settings.psnr, "DB", "The least PSNR of each frame, in place of --bpp")
+                 .within({.low = 0, .high = EncodeSettings::kMaxPsnr, .excludes_low = true}),
+             physics::codec::diffusion_option(settings.diffusion),
+             option("effort", settings.effort, "N", "From 1, the fastest, to 9, the best")
+                 .within({.low = 1, .high = EncodeSettings::kMaxEffort}),
              option("key_interval", settings.key_interval, "N",
-                    "The most frames from one key frame to the next. 1 turns prediction off"),
+                    "The most frames from one key frame to the next. 1 turns prediction off")
+                 .within({.low = 1}),
          } +
          describe(options.run);
 }
@@ -186,46 +102,73 @@ OptionList describe(DecodeOptions& options) {
          describe(options.run);
 }
 
-CodecResult encode(const EncodeOptions& options, Session& session) {
+Keys describe(const CodecResult& result) {
+  // JSON has no infinity.
+  const auto finite = [](std::optional<double> psnr) {
+    return psnr && std::isfinite(*psnr) ? psnr : std::nullopt;
+  };
+  const bool is_exact = result.psnr && std::isinf(*result.psnr);
+  return {
+      key("bits_per_pixel", result.bits_per_pixel, "",
+          "The size of the whole stream, over the pixels of all frames")
+          .first(),
+      key("psnr_dB", finite(result.psnr), "dB",
+          "The PSNR of luma, or of all planes without it; null for an exact copy or no original")
+          .or_null()
+          .first(),
+      key("chroma_psnr_dB", finite(result.chroma_psnr), "dB",
+          "The PSNR of chroma; null for an exact copy")
+          .or_null()
+          .when(result.chroma_psnr.has_value()),
+      key("exact", is_exact, "",
+          "It is there, and true, if the planes that psnr_dB measures equal the original's")
+          .when(is_exact),
+      key("frames_per_second", result.frames_per_second, "", "The speed, with reading and writing")
+          .first(),
+      key("bytes", result.bytes, "", "The size of the stream"),
+      key("frames", result.frames, "", "The number of frames").on_model(),
+      key("width", result.width, "", "The pixels in a row").on_model(),
+      key("height", result.height, "", "The number of rows").on_model(),
+      key("channels", result.channels, "", "Such as grey, rgb or yuv420").on_model(),
+      key("bit_depth", result.bit_depth, "", "The bits in a sample").on_model(),
+      key("diffusion", kDiffusionNames[static_cast<int>(result.diffusion)], "",
+          "The diffusion that rebuilds the frames")
+          .on_model(),
+      key("decoded_checksum", fmt::format("{:08x}", result.decoded_checksum), "",
+          "The CRC-32 of the decoded frames, which is the same on every machine")
+          .on_model(),
+  };
+}
+
+Keys describe(const EncodeResult& result) {
+  return describe(static_cast<const CodecResult&>(result)) +
+         Keys{
+             key("key_frames", result.key_frames, "",
+                 "The frames that are coded without prediction")
+                 .on_model(),
+             key("landmarks", result.landmarks, "", "The landmarks of all frames and planes")
+                 .on_model(),
+         };
+}
+
+EncodeResult encode(const EncodeOptions& options, Session& session) {
+  using namespace physics::codec;
   EncodeOptions given = with_plain_output(options);
   JobRun run("encode", describe(given), on_cpu(options.run), session);
   run.record_cpu();
-  CodecResult result = session.ranks.is_root() ? encode_frames(given, run) : CodecResult{};
+  EncodeResult result = session.ranks.is_root() ? encode_frames(given, run) : EncodeResult{};
   run.finish(result);
   return result;
 }
 
 CodecResult decode(const DecodeOptions& options, Session& session) {
+  using namespace physics::codec;
   DecodeOptions given = with_plain_output(options);
   JobRun run("decode", describe(given), on_cpu(options.run), session);
   run.record_cpu();
-  CodecResult result =
-      session.ranks.is_root() ? decode_frames(given, session.monitor) : CodecResult{};
+  CodecResult result = session.ranks.is_root() ? decode_frames(given, run) : CodecResult{};
   run.finish(result);
   return result;
-}
-
-void to_json(Json& json, const CodecResult& result) {
-  const codec::StreamSummary& stream = result.stream;
-  const FrameFormat& format = stream.header.format;
-  // JSON has no infinity.
-  const auto decibels = [](double psnr) { return std::isfinite(psnr) ? Json(psnr) : Json(); };
-  json["bits_per_pixel"] = stream.bits_per_pixel();
-  json["psnr_dB"] = result.errors ? decibels(result.errors->psnr()) : Json();
-  if (result.errors) {
-    if (const auto chroma = result.errors->chroma_psnr())
-      json["chroma_psnr_dB"] = decibels(*chroma);
-    if (std::isinf(result.errors->psnr())) json["exact"] = true;
-  }
-  json["frames_per_second"] = static_cast<double>(stream.frames) / result.record.seconds;
-  json["bytes"] = stream.bytes;
-  json["frames"] = stream.frames;
-  json["width"] = format.width;
-  json["height"] = format.height;
-  json["channels"] = kChannelNames[static_cast<int>(format.channels)];
-  json["bit_depth"] = format.depth;
-  json["diffusion"] = codec::kDiffusionNames[static_cast<int>(stream.header.diffusion)];
-  json["decoded_checksum"] = fmt::format("{:08x}", stream.checksum);
 }
 
 Command encode_command() {

@@ -4,7 +4,7 @@
 
 #include "codec/landmark_code.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 using Kind = FrameGoal::Kind;
@@ -22,7 +22,7 @@ double excess_of(const CodedFrame& coded, const FrameGoal& goal) {
   return std::log((found + 1e-3) / (std::max(goal.limit, 0.0) + 1e-3));
 }
 
-/// Of log(bytes) or log(error) over log(coarseness), for photographs.
+/// The slope of log(bytes) or log(error) over log(coarseness), for photographs.
 double typical_slope(const FrameGoal& goal) {
   return goal.kind == Kind::kBytes ? -1.3 : 1.2;
 }
@@ -198,10 +198,10 @@ CodedFrame FrameEncoder::fit(const FrameGoal& goal, int passes) {
 
 CodedFrame FrameEncoder::approach(const FrameGoal& goal, CodedFrame last, int passes) {
   constexpr double kClearance = 0.002;
-  constexpr int kMostExtraPasses = 12;
+  constexpr int kMaxExtraPasses = 12;
   CodedFrame best = last;
   double step = last.coarseness;
-  for (int i = 1; i < passes + kMostExtraPasses; ++i) {
+  for (int i = 1; i < passes + kMaxExtraPasses; ++i) {
     const double excess = excess_of(last, goal) + kClearance;
     const double best_excess = excess_of(best, goal);
     const bool is_done = i >= passes && best_excess > -0.015 * (1 + i - passes);
@@ -224,4 +224,4 @@ std::span<const std::byte> FrameEncoder::accept(const CodedFrame& coded) {
   return decoded_;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -4,23 +4,23 @@
 #include "codec/encoder/plane_encoder.hpp"
 #include "codec/frame_decoder.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 struct FrameGoal {
   enum class Kind { kCoarseness, kBytes, kError };
 
-  /// The root of the squared error that a bit is worth, in the planes' units. Only a first guess,
-  /// unless it is the goal.
+  /// The square root of the rate-distortion multiplier lambda, in the planes' units. It is only a
+  /// first guess, unless it is the goal.
   double coarseness;
   Kind kind = Kind::kCoarseness;
-  /// The most bytes of payload, or the most squared error in the measured planes.
+  /// The maximum size of the payload in bytes, or the maximum squared error in the measured planes.
   double limit = 0;
 };
 
 struct CodedFrame {
   std::string payload;
   double coarseness = 0;
-  /// Squared, in the measured planes.
+  /// The squared error in the measured planes.
   double error = 0;
   std::int64_t landmarks = 0;
 };
@@ -48,12 +48,12 @@ class FrameEncoder {
   CodedFrame probe(const FrameGoal& goal);
   /// Goes on from the last pass, and steers the coarseness to the limit.
   CodedFrame approach(const FrameGoal& goal, CodedFrame last, int passes);
-  /// Raises it while that pays, as it does for smooth fields.
+  /// Raises the contrast while that pays, as it does for smooth fields.
   void choose_contrast(double coarseness);
   double finest() const;
 
   FrameFormat format_;
-  /// One serves the whole stream. Homogeneous diffusion has no use for it.
+  /// One contrast serves the whole stream. Homogeneous diffusion has no use for it.
   bool has_contrast_;
   int contrast_ = 10;
   Monitor& monitor_;
@@ -70,4 +70,4 @@ class FrameEncoder {
   Array<std::byte> decoded_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

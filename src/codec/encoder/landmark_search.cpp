@@ -4,7 +4,7 @@
 
 #include "codec/landmark_code.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// A task is one square of the picture. Those of one colour of four touch no common pixel or node.
@@ -219,4 +219,4 @@ void search_landmarks(Pyramid& pyramid, int level, const SearchGoal& goal, const
   pyramid.levels()[level].landmarks.index();
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

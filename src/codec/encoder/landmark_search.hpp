@@ -3,10 +3,10 @@
 
 #include "codec/contexts.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 struct SearchGoal {
-  /// The squared error of this level that a bit is worth.
+  /// The rate-distortion multiplier: the squared error of this level that a bit is worth.
   double lambda;
   /// How the finer levels blur this one: see update_error in search_kernels.h.
   int side;
@@ -20,4 +20,4 @@ struct SearchGoal {
 void search_landmarks(Pyramid& pyramid, int level, const SearchGoal& goal, const Plane& error,
                       const Plane& promise);
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

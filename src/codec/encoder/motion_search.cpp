@@ -2,7 +2,7 @@
 
 #include "codec/motion.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Planes are halved until no side is longer.
@@ -33,7 +33,7 @@ class Descent {
   Motion best() const { return best_; }
 
   void consider(Motion vector) {
-    if (std::max(std::abs(vector.x), std::abs(vector.y)) > kLongestMotion) return;
+    if (std::max(std::abs(vector.x), std::abs(vector.y)) > kMaxMotion) return;
     // Its later neighbours are predicted from it too.
     const float later = bits_between(vector, next_) + bits_between(vector, below_);
     const float price = lambda_ * (bits_between(vector, expected_) + later / 6);
@@ -119,4 +119,4 @@ void search_motion(const Kernels& kernels, const Plane& wanted, const Plane& ref
   improve(kernels, wanted.rows(), reference.rows(), lambda, field, previous, {1});
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

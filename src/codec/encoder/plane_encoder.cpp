@@ -5,7 +5,7 @@
 #include "codec/encoder/landmark_search.hpp"
 #include "codec/landmark_code.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Found by search on the pictures `camera` and `astronaut`.
@@ -105,4 +105,4 @@ void PlaneEncoder::pass(const PlaneSettings& settings, double lambda, std::span<
   first_ = false;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

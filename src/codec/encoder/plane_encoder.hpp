@@ -3,7 +3,7 @@
 
 #include "codec/contexts.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 class PlaneEncoder {
  public:
@@ -11,7 +11,7 @@ class PlaneEncoder {
 
   /// Forgets the landmarks. The plane outlives the passes.
   void start(Rows wanted, const Model& model);
-  /// For a lambda of coarseness^2.
+  /// The quantiser step for a lambda of coarseness^2.
   int step_for(double coarseness) const;
   /// Improves the landmarks from the coarsest level to the finest, and writes them. `lambda` is the
   /// squared error that a bit is worth. It leaves the pyramid as a decoder will have it.
@@ -32,8 +32,8 @@ class PlaneEncoder {
   std::vector<Work> work_;
   Rows wanted_{};
   bool first_ = true;
-  /// As the last pass left it after each level, to price that level's bits.
+  /// The model as the last pass left it after each level, to price that level's bits.
   std::vector<Model> prices_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

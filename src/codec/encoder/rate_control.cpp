@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Bytes fall with this power of the coarseness.
@@ -62,10 +62,10 @@ CodedFrame RateControl::fit(bool is_key, double left, std::size_t count) {
   coarseness_ = std::clamp(coarseness_for(need, left), coarseness_ / 1.3, coarseness_ * 1.3);
   CodedFrame coded = encoder_.fit({coarseness_ * fineness(is_key)}, passes_);
   // However hard a frame is, the others in sight keep a fifth of an equal share.
-  const double most =
+  const double max_bytes =
       left * (1 - 0.2 * static_cast<double>(count - 1) / static_cast<double>(count));
-  if (static_cast<double>(coded.payload.size()) > most) {
-    coded = fill(most);
+  if (static_cast<double>(coded.payload.size()) > max_bytes) {
+    coded = fill(max_bytes);
     coarseness_ = std::min<double>(coded.coarseness / fineness(is_key), 4 * kLimit);
   }
   const double found = static_cast<double>(coded.payload.size()) * std::pow(coarseness_, kExponent);
@@ -78,4 +78,4 @@ CodedFrame RateControl::fit(bool is_key, double left, std::size_t count) {
   return coded;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

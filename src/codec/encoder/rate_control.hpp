@@ -5,9 +5,9 @@
 
 #include "codec/encoder/frame_encoder.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
-/// About right for a photograph at 0.2 bits per pixel.
+/// This is about right for a photograph at 0.2 bits per pixel.
 constexpr double kFirstCoarseness = 50000;
 
 /// Keeps the coarseness nearly constant, at the value with which the frames in sight would use just
@@ -34,7 +34,7 @@ class RateControl {
   int passes_;
   std::int64_t key_interval_;
   double coarseness_ = kFirstCoarseness;
-  /// Of the rehearsed frames that are still to come.
+  /// The needs of the rehearsed frames that are still to come.
   std::deque<double> rehearsed_;
   /// Fading sums of what frames needed, and of what their rehearsal said.
   double needed_ = 1;
@@ -43,4 +43,4 @@ class RateControl {
   double usual_ = 0;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

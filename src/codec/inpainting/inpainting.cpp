@@ -5,23 +5,26 @@
 
 #include "codec/inpainting/strip_tensor.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
-// All relative to the range of the known values.
+// These are relative to the range of the known values.
 constexpr float kTolerance = 2e-6F;
+/// The homogeneous solution that a nonlinear diffusion starts from may be rougher.
+constexpr float kStartTolerance = 1e-3F;
 constexpr double kDefaultContrast = 0.004;
 /// The conductances have settled once they move the voxels by less, as a root mean square.
 constexpr double kSettled = 3e-4;
 
-constexpr int kMostIterations = 500;
-constexpr int kIterationsOfAnUpdate = 6;
-constexpr int kMostUpdates = 60;
+constexpr int kMaxIterations = 500;
+constexpr int kIterationsPerUpdate = 6;
+constexpr float kReductionPerUpdate = 0.1F;
+constexpr int kMaxUpdates = 60;
 
 /// How far from the mask the diffusion looks. Throws an InputError if it has nothing to work on.
 int checked_reach(const Mask& mask, const InpaintSettings& settings) {
   if (settings.contrast && !(*settings.contrast > 0 && std::isfinite(*settings.contrast))) {
-    throw InputError("--contrast must be a positive number");
+    throw InputError("`contrast` must be a positive number");
   }
   if (mask.count() == mask.shape()[0] * mask.shape()[1] * mask.shape()[2]) {
     throw InputError(
@@ -78,10 +81,10 @@ void Inpainting::give(int channel, Index z, VoxelType type, const std::byte* sli
 void Inpainting::normalise() {
   float high = 0;
   for (const Field& field : channels_) {
-    const auto [least, most] =
+    const auto [minimum, maximum] =
         std::ranges::minmax(std::span(field.data(), strips_.count() * kStrip));
-    low_ = std::min(low_, least);
-    high = std::max(high, most);
+    low_ = std::min(low_, minimum);
+    high = std::max(high, maximum);
   }
   range_ = high - low_;
   if (range_ == 0) return;
@@ -102,8 +105,8 @@ Inpainted Inpainting::solve(const KernelOptions& options) {
   solver.set(tensor.exact(), tensor.rough());
   options.monitor->step("inpainting", 0);
   for (Field& field : channels_) {
-    const float tolerance = is_linear ? kTolerance : 1e-3F;
-    const auto outcome = solver.solve(field, tolerance, 0, kMostIterations);
+    const float tolerance = is_linear ? kTolerance : kStartTolerance;
+    const auto outcome = solver.solve(field, tolerance, 0, kMaxIterations);
     if (outcome.largest_error > tolerance) {
       throw ConvergenceError("inpainting did not converge in {} iterations", outcome.iterations);
     }
@@ -115,15 +118,16 @@ Inpainted Inpainting::solve(const KernelOptions& options) {
   const auto contrast = static_cast<float>(std::clamp(*result.contrast / range_, 1e-5, 1e5));
   const double settled = kSettled * kSettled * result.voxels * channels_.size();
   Field before;
-  for (double change = INFINITY; change > settled && result.updates < kMostUpdates;
+  for (double change = INFINITY; change > settled && result.updates < kMaxUpdates;
        ++result.updates) {
-    options.monitor->step("inpainting", 1.0 * result.updates / kMostUpdates);
+    options.monitor->step("inpainting", 1.0 * result.updates / kMaxUpdates);
     tensor.follow(channels_, contrast);
     solver.set(tensor.exact(), tensor.rough());
     change = 0;
     for (Field& field : channels_) {
       before = field;
-      result.iterations += solver.solve(field, kTolerance, 0.1F, kIterationsOfAnUpdate).iterations;
+      result.iterations +=
+          solver.solve(field, kTolerance, kReductionPerUpdate, kIterationsPerUpdate).iterations;
       change += squared_distance(strips_, before, field);
     }
   }
@@ -147,6 +151,23 @@ void Inpainting::take(int channel, Index z, VoxelType type, std::byte* slice) co
   });
 }
 
+void read_known_voxels(VolumeSource& scan, Inpainting& work, Monitor& monitor) {
+  const VolumeInfo& info = scan.info();
+  Array<std::byte> slice(info.slice_bytes());
+  for (Index z = 0; z < info.geometry.shape[2]; ++z) {
+    if (!work.needs(z)) continue;
+    monitor.step("reading", 1.0 * z / info.geometry.shape[2]);
+    scan.read(z, slice);
+    work.give(0, z, info.type, slice.data());
+  }
+}
+
+void FilledScan::read(std::int64_t z, std::span<std::byte> slab) {
+  scan_.read(z, slab);
+  parallel_for(slices_in(slab),
+               [&](Index i) { work_.take(0, z + i, info_.type, &slab[i * info_.slice_bytes()]); });
+}
+
 Inpainted inpaint_frame(const FrameFormat& format, std::span<std::byte> frame, const Mask& mask,
                         const InpaintSettings& settings, const KernelOptions& options) {
   const VoxelType type = format.depth > 8 ? VoxelType::kUint16 : VoxelType::kUint8;
@@ -158,4 +179,4 @@ Inpainted inpaint_frame(const FrameFormat& format, std::span<std::byte> frame, c
   return result;
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -1,29 +1,15 @@
 // Fills the masked voxels of a picture or a scan with the steady state of a diffusion, in which the
-// other voxels keep their values and nothing flows through the faces of the box.
+// other voxels are Dirichlet values and nothing flows through the faces of the box.
 #pragma once
 
 #include <optional>
 
-#include "codec/diffusion.hpp"
 #include "codec/inpainting/strips.hpp"
 #include "image/frames.hpp"
+#include "voxphys/codec.hpp"
 
-namespace voxphys::codec {
-
-struct InpaintSettings {
-  Diffusion diffusion = Diffusion::kAnisotropic;
-  /// The change from one voxel to the next that counts as an edge, in stored values.
-  std::optional<double> contrast;
-};
-
-struct Inpainted {
-  std::int64_t voxels = 0;
-  /// Of conjugate gradients, and how often the conductances followed the edges.
-  std::int64_t iterations = 0;
-  std::int64_t updates = 0;
-  /// The one that was used. Empty for homogeneous diffusion.
-  std::optional<double> contrast;
-};
+namespace voxphys::physics {
+namespace VOXPHYS_INTERNAL codec {
 
 /// Memory follows the mask, not the box. Each channel is given slice by slice, solved, and taken.
 class Inpainting {
@@ -57,8 +43,25 @@ class Inpainting {
   float range_ = 0;
 };
 
-/// In place, for a frame whose planes all have the mask's shape.
+/// Gives the work those slices of a scan that it needs, as its only channel.
+void read_known_voxels(VolumeSource& scan, Inpainting& work, Monitor& monitor);
+
+/// The scan with its masked voxels replaced. The scan and the solved work outlive it.
+class FilledScan final : public DescribedSource {
+ public:
+  FilledScan(VolumeSource& scan, const Inpainting& work)
+      : DescribedSource(scan.info()), scan_(scan), work_(work) {}
+
+  void read(std::int64_t z, std::span<std::byte> slab) override;
+
+ private:
+  VolumeSource& scan_;
+  const Inpainting& work_;
+};
+
+/// Fills a frame in place. Its planes all have the mask's shape.
 Inpainted inpaint_frame(const FrameFormat& format, std::span<std::byte> frame, const Mask& mask,
                         const InpaintSettings& settings, const KernelOptions& options);
 
-}  // namespace voxphys::codec
+}  // namespace VOXPHYS_INTERNAL codec
+}  // namespace voxphys::physics

@@ -5,7 +5,7 @@
 
 #include "codec/plane.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// Sums over 2 x 2 x 2 voxels are twice as stiff as the diffusion that they stand for.
@@ -25,9 +25,10 @@ Mask halved(const Mask& mask) {
 
 std::vector<Direction> directions_of(const Conductances& links) {
   std::vector<Direction> directions;
-  for (std::size_t i = 0; i < kWays.size(); ++i) {
+  for (std::size_t i = 0; i < kDirections.size(); ++i) {
     if (links[i].empty()) continue;
-    directions.push_back({kWays[i][0], kWays[i][1], kWays[i][2], links[i].data()});
+    directions.push_back(
+        {kDirections[i][0], kDirections[i][1], kDirections[i][2], links[i].data()});
   }
   return directions;
 }
@@ -254,7 +255,7 @@ void StripSolver::cycle(std::size_t level) {
 }
 
 StripSolver::Outcome StripSolver::solve(Field& values, float tolerance, float reduction,
-                                        int most_iterations) {
+                                        int max_iterations) {
   Grid& grid = grids_[0];
   const Strips& strips = grid.strips;
   const StripMatrix matrix = grid.matrix(exact_);
@@ -265,7 +266,7 @@ StripSolver::Outcome StripSolver::solve(Field& values, float tolerance, float re
     cycle(0);
     const auto [energy, largest] = dot_and_largest(strips, grid.b, grid.x);
     if (iteration == 0) tolerance = std::max(tolerance, reduction * largest);
-    if (largest <= tolerance || iteration == most_iterations) return {iteration, largest};
+    if (largest <= tolerance || iteration == max_iterations) return {iteration, largest};
     update(strips, direction_, static_cast<float>(energy / last_energy), 1, grid.x);
     residual(grid, matrix, nullptr, direction_, product_);  // Minus the product
     const double stiffness = -dot_and_largest(strips, direction_, product_).first;
@@ -276,4 +277,4 @@ StripSolver::Outcome StripSolver::solve(Field& values, float tolerance, float re
   }
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -5,21 +5,22 @@
 #include "codec/inpainting/strips.hpp"
 #include "engine/kernels/cpu_routine.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 /// The three axes, then the two diagonals of the planes xy, xz and yz.
-constexpr std::array<std::array<int, 3>, 9> kWays{{{1, 0, 0},
-                                                   {0, 1, 0},
-                                                   {0, 0, 1},
-                                                   {1, 1, 0},
-                                                   {-1, 1, 0},
-                                                   {1, 0, 1},
-                                                   {-1, 0, 1},
-                                                   {0, 1, 1},
-                                                   {0, -1, 1}}};
+constexpr std::array<std::array<int, 3>, 9> kDirections{{{1, 0, 0},
+                                                         {0, 1, 0},
+                                                         {0, 0, 1},
+                                                         {1, 1, 0},
+                                                         {-1, 1, 0},
+                                                         {1, 0, 1},
+                                                         {-1, 0, 1},
+                                                         {0, 1, 1},
+                                                         {0, -1, 1}}};
 
-/// For each of kWays, or empty. A link that leaves the box, or has no unknown end, must be 0.
-using Conductances = std::array<Field, kWays.size()>;
+/// A field for each of kDirections, which may be empty. A link that leaves the box, or has no
+/// unknown end, must be 0.
+using Conductances = std::array<Field, kDirections.size()>;
 
 class StripSolver {
  public:
@@ -36,13 +37,13 @@ class StripSolver {
 
   struct Outcome {
     int iterations = 0;
-    /// Of the preconditioned residual at the unknown voxels, which is near their error.
+    /// The maximum of the preconditioned residual at the unknown voxels, which is near their error.
     float largest_error = 0;
   };
 
   /// Improves the unknown voxels of `values` until their error is below `tolerance`, or has fallen
   /// to `reduction` of what it was.
-  Outcome solve(Field& values, float tolerance, float reduction, int most_iterations);
+  Outcome solve(Field& values, float tolerance, float reduction, int max_iterations);
 
  private:
   struct Grid;
@@ -59,4 +60,4 @@ class StripSolver {
   Field direction_, product_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// The share of a mixed term's size that moves from the axes to the diagonals (the delta stencil).
@@ -13,7 +13,7 @@ constexpr int mixed(int a, int b) {
   return 2 + a + b;
 }
 
-/// The first of kWays in the plane of two axes.
+/// The first of kDirections in the plane of two axes.
 constexpr int diagonal_of(int a, int b) {
   return 1 + 2 * (a + b);
 }
@@ -79,7 +79,7 @@ StripTensor::Values StripTensor::shifted(const Field& field, Index strip, int ax
 }
 
 StripTensor::Values StripTensor::wanted(Index strip, int way) const {
-  const auto [dx, dy, dz] = kWays[way];
+  const auto [dx, dy, dz] = kDirections[way];
   Values keep{};
   const int other = strips_.beside()[strip].strips[1 + dz][1 + dy];
   if (other == 0) return keep;
@@ -173,7 +173,7 @@ void StripTensor::to_diffusion_tensor(float contrast, float channels) {
 
 void StripTensor::to_links(Field& cells, int way) {
   for (const int axis : axes_) {
-    const int step = kWays[way][axis];
+    const int step = kDirections[way][axis];
     if (step > 0) continue;
     const float own_share = step == 0 ? 0.5F : 0;
     strips_.for_each([&](Index strip) {
@@ -246,4 +246,4 @@ void StripTensor::follow(std::span<const Field> channels, float contrast) {
   }
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -1,10 +1,10 @@
 // The conductances of inpainting, in two or three dimensions.
 #pragma once
 
-#include "codec/diffusion.hpp"
 #include "codec/inpainting/strip_solver.hpp"
+#include "voxphys/codec.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 
 class StripTensor {
  public:
@@ -20,7 +20,7 @@ class StripTensor {
   /// diffusion has the tensor g I, and edge-enhancing diffusion I - (1 - g) J / trace J.
   void follow(std::span<const Field> channels, float contrast);
 
-  /// As StripSolver::set() takes them.
+  /// The conductances as StripSolver::set() takes them.
   const Conductances& exact() const { return exact_[axes_[0]].empty() ? rough_ : exact_; }
   const Conductances& rough() const { return rough_; }
 
@@ -42,7 +42,7 @@ class StripTensor {
 
   const Strips& strips_;
   Diffusion diffusion_;
-  /// Those along which the box has more than one voxel.
+  /// The axes along which the box has more than one voxel.
   std::vector<int> axes_;
   /// The shortest side over each axis's.
   std::array<float, 3> scales_{};
@@ -52,4 +52,4 @@ class StripTensor {
   Field smoothed_, spare_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

@@ -2,7 +2,7 @@
 
 #include "core/memory.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics::codec {
 namespace {
 
 /// A bit for each strip that comes within `reach` of the mask.
@@ -40,7 +40,7 @@ Strips::Strips(const Mask& mask, int reach, int fields)
     : shape_(mask.shape()), kept_(strips_near(mask, reach)) {
   const Index strips = kept_.count() + 1;
   require_memory((fields + 2.0) * sizeof(float) * kStrip * strips, "Inpainting",
-                 "Use --diffusion homogeneous, or fill a part of the mask at a time.");
+                 "Use `diffusion` homogeneous, or fill a part of the mask at a time.");
   if (strips > INT32_MAX) throw ResourceError("the mask touches more than 2^35 voxels");
   places_.reserve(strips);
   places_.push_back({0, 0, 0});
@@ -78,4 +78,4 @@ int Strips::find(Index x, Index y, Index z) const {
   return strip + std::popcount(words[column / 64] & ((std::uint64_t{1} << column % 64) - 1));
 }
 
-}  // namespace voxphys::codec
+}  // namespace voxphys::physics::codec

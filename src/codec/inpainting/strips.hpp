@@ -5,7 +5,8 @@
 #include "engine/kernels/kernel_options.hpp"
 #include "image/mask.hpp"
 
-namespace voxphys::codec {
+namespace voxphys::physics {
+namespace VOXPHYS_INTERNAL codec {
 
 #include "codec/inpainting/strip_layout.h"
 
@@ -33,18 +34,18 @@ class Strips {
   Strips(const Mask& mask, int reach, int fields);
 
   const Index3& shape() const { return shape_; }
-  /// With strip 0.
+  /// The count includes strip 0, which stands for all that are not kept.
   Index count() const { return std::ssize(places_); }
   Field field() const { return Field(count()); }
 
-  /// Of a strip's first voxel.
+  /// The position of a strip's first voxel.
   const std::array<int, 3>& place(Index strip) const { return places_[strip]; }
   /// The strip that holds a voxel, or 0.
   int find(Index x, Index y, Index z) const;
-  /// Those of a slice are [first_in(z), first_in(z + 1)).
+  /// The strips of a slice are [first_in(z), first_in(z + 1)).
   int first_in(Index z) const { return row_starts_[z * shape_[1]]; }
   const Array<Beside>& beside() const { return beside_; }
-  /// Those that hold a voxel of the mask.
+  /// The strips that hold a voxel of the mask.
   const Array<int>& masked() const { return masked_; }
   /// 1 in the mask, else 0.
   const Field& unknown() const { return unknown_; }
@@ -83,4 +84,5 @@ class Strips {
   Field unknown_;
 };
 
-}  // namespace voxphys::codec
+}  // namespace VOXPHYS_INTERNAL codec
+}  // namespace voxphys::physics

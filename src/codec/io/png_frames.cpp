@@ -5,7 +5,7 @@
 
 #include "voxphys/array.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::codec {
 namespace {
 
 /// In the order of Channels.
@@ -143,4 +143,4 @@ std::unique_ptr<FrameSink> create_png_frame(ByteSink& output, const Path& path,
   return std::make_unique<PngFrameSink>(output, path, format);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::codec

@@ -6,7 +6,7 @@
 #include "image/frames.hpp"
 #include "io/file/pipe.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::codec {
 
 /// A palette becomes its colours, a transparent colour an alpha plane, and fewer bits 8. The pipe
 /// outlives the source, and the output the sink.
@@ -15,4 +15,4 @@ std::unique_ptr<FrameSource> open_png_frame(InputPipe& input);
 std::unique_ptr<FrameSink> create_png_frame(ByteSink& output, const Path& path,
                                             const FrameFormat& format);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::codec

@@ -5,10 +5,10 @@
 
 #include "core/text.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::codec {
 namespace {
 
-constexpr std::size_t kLongestLine = 1024;
+constexpr std::size_t kMaxLineBytes = 1024;
 
 struct Sampling {
   std::string_view name;
@@ -79,11 +79,11 @@ class Y4mSource final : public FrameSource {
  private:
   std::string line(std::string_view place) {
     std::string text;
-    for (std::byte letter{}; text.size() < kLongestLine; text += static_cast<char>(letter)) {
+    for (std::byte letter{}; text.size() < kMaxLineBytes; text += static_cast<char>(letter)) {
       if (input_.read({&letter, 1}) == 0) refuse(input_.name(), "is truncated in {}", place);
       if (letter == std::byte{'\n'}) return std::string(trimmed(text));
     }
-    refuse(input_.name(), "is corrupt: the first line of {} passes {} bytes", place, kLongestLine);
+    refuse(input_.name(), "is corrupt: the first line of {} passes {} bytes", place, kMaxLineBytes);
   }
 
   InputPipe& input_;
@@ -126,4 +126,4 @@ std::unique_ptr<FrameSink> create_y4m(ByteSink& output, const Path& path,
   return std::make_unique<Y4mSink>(output);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::codec

@@ -6,7 +6,7 @@
 #include "image/frames.hpp"
 #include "io/file/pipe.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::codec {
 
 constexpr std::string_view kY4mMagic = "YUV4MPEG2";
 
@@ -16,4 +16,4 @@ std::unique_ptr<FrameSource> open_y4m(InputPipe& input);
 std::unique_ptr<FrameSink> create_y4m(ByteSink& output, const Path& path,
                                       const FrameFormat& format);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::codec

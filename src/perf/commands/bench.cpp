@@ -1,15 +1,11 @@
-#include "perf/commands/bench.hpp"
-
+// voxphys bench: what this machine can do, and how close the kernels come.
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
+#include "perf/commands/bench_result.hpp"
+#include "perf/commands/commands.hpp"
+#include "perf/commands/task.hpp"
 
-#include "job/facts.hpp"
-#include "job/job_report.hpp"
-#include "perf/commands/roofline.hpp"
-#include "perf/io/machine_file.hpp"
-
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 DeviceInfo processor(const std::optional<std::string>& instruction_set) {
@@ -46,17 +42,18 @@ std::vector<DeviceInfo> devices_for(const BenchOptions& options) {
   return devices;
 }
 
-BenchPlan plan_of(const BenchOptions& options) {
-  BenchPlan plan{.task = options.task, .quick = options.quick};
+BenchPlan plan_of(const BenchOptions& options, Monitor& monitor) {
+  BenchPlan plan{.task = choices_of(options.task, monitor), .quick = options.quick};
   const bool is_heat = options.kernel == "heat";
   if (!is_heat && options.kernel != "all") plan.kernel = kernel_named(options.kernel.value());
-  check_task_options(plan.task, plan.kernel);
+  check_task_options(options.task, plan.kernel);
   if (plan.kernel == KernelKind::kFlow && plan.task.steps) {
     throw InputError("bench times one step of flow, so it takes no --steps");
   }
-  if (is_heat && plan.task.precision == "single") throw InputError("heat runs in double precision");
+  if (is_heat && plan.task.precision == Precision::kSingle)
+    throw InputError("heat runs in double precision");
   if (!is_heat && !options.device_watts.empty()) throw InputError("--device-watts is for heat");
-  if (!options.size.empty() && (options.kernel == "all" || plan.task.matrix || plan.task.scan)) {
+  if (!options.size.empty() && (options.kernel == "all" || plan.task.has_own_input())) {
     throw InputError("--size needs a kernel, and neither --matrix nor --scan");
   }
   for (const double size : options.size) {
@@ -85,17 +82,16 @@ std::vector<SquareRuns> study_heat(const BenchOptions& options, const BenchPlan&
                                    JobRun& run) {
   const std::vector<DeviceInfo> devices = devices_for(options);
   const std::vector<double>& watts = options.device_watts;
-  if (!watts.empty() && (watts.size() != devices.size() || std::ranges::min(watts) <= 0 ||
-                         std::ranges::max(watts) > 1e9)) {
+  if (!watts.empty() && watts.size() != devices.size()) {
     std::vector<std::string> names;
     std::ranges::transform(devices, std::back_inserter(names), describe_device);
-    throw InputError("--device-watts takes a positive number up to 1e9 for each of {}",
+    throw InputError("--device-watts takes a positive number for each of {}",
                      fmt::join(names, ", "));
   }
   std::vector<SquareRuns> study;
   on_each_device(options, devices, run, [&](Device& device, std::size_t i) {
-    const HeatPower power{options.run.watts,
-                          watts.empty() ? std::nullopt : std::optional(watts[i])};
+    const HeatPower power{options.run.watts, watts.empty() ? std::nullopt : std::optional(watts[i]),
+                          "--device-watts"};
     study.push_back(solve_squares(plan.sizes, plan.quick, power, device, run.monitor()));
   });
   if (!study.front().points.front().joules) {
@@ -113,7 +109,7 @@ std::vector<DeviceBench> bench_kernels(const BenchOptions& options, const BenchP
   });
   if (devices.empty()) throw InputError("{} runs on the CPU only", *options.kernel);
   // A faulty file is refused before anything is measured.
-  if (plan.task.matrix || plan.task.scan) {
+  if (plan.task.has_own_input()) {
     kernel_input(*plan.kernel, Precision::kSingle, 2, plan.task, run.monitor());
   }
   std::vector<DeviceBench> benches;
@@ -125,117 +121,33 @@ std::vector<DeviceBench> bench_kernels(const BenchOptions& options, const BenchP
     const std::string file =
         i == 0 ? "machine.toml"
                : fmt::format("machine-{}{}.toml", backend_name(info.backend), info.index);
-    if (run.folder() != nullptr) run.folder()->write_text(file, machine_text(machine));
-    benches.push_back({info, std::move(machine), file, std::move(trials)});
+    benches.push_back({std::move(machine), file, std::move(trials)});
   });
   return benches;
 }
 
-void add_kernel_figures(Page& page, const DeviceBench& bench, std::string_view prefix) {
-  page.add_heading(bench.machine.name);
-  std::vector<Figure> figures;
-  for (const Precision precision : {Precision::kSingle, Precision::kDouble}) {
-    std::vector<RooflinePoint> points;
-    for (const Trial& trial : bench.trials) {
-      if (trial.task.precision != precision) continue;
-      const RooflinePoint point = roofline_point(trial.task, trial.predicted, trial.gflops());
-      if (!points.empty() && points.back().label == point.label) points.pop_back();
-      points.push_back(point);
-    }
-    if (points.empty()) continue;
-    figures.push_back(
-        roofline_figure(fmt::format("{}roofline_{}.png", prefix, precision_name(precision)),
-                        bench.machine, precision, points,
-                        "Each kernel at its largest size, by the model's count of its traffic."));
-  }
-  Series rates{"", {}, {}, Series::kPoints};
-  for (const Trial& trial : bench.trials) {
-    rates.x.push_back(trial.gflops());
-    rates.y.push_back(trial.predicted.gflops() / trial.gflops());
-  }
-  const Chart chart{"Measured (Gflop/s)",
-                    "Predicted / measured",
-                    {rates},
-                    {{Guide::kAtY, 1.25, "+25%"}, {Guide::kAtY, 0.75, "-25%"}},
-                    false,
-                    true};
-  figures.push_back({fmt::format("{}model_error.png", prefix),
-                     "Every trial. The model was calibrated at other sizes.",
-                     [chart] { return draw_chart(chart); }});
-  page.add_figures(figures);
-  page.add_paragraph(fmt::format("The machine file, {}:", bench.file));
-  page.add_code(machine_text(bench.machine));
-}
-
-void report(const BenchResult& result, JobRun& run) {
-  if (!run.reports()) return;
-  const Json json = result;
-  Page page =
-      start_report("Benchmark",
-                   result.heat.empty() ? "What this machine can do, and how close the kernels come."
-                                       : "One time step of heat in a steel square, on each device.",
-                   json, {"peak_single_gflops", "peak_double_gflops", "memory_GB_per_s"}, run);
-  if (!result.heat.empty()) page.add_figures(heat_figures(result.heat));
-  for (const DeviceBench& bench : result.devices) {
-    const std::size_t i = &bench - result.devices.data();
-    add_kernel_figures(page, bench, i == 0 ? "" : fmt::format("device{}_", i));
-  }
-  write_report(page, json, run);
-}
-
-void add_ceilings(Json& json, const Machine& machine) {
-  json["peak_single_gflops"] = machine.peak_flops(Precision::kSingle) / 1e9;
-  json["peak_double_gflops"] = machine.peak_flops(Precision::kDouble) / 1e9;
-  for (const MemoryLevel& level : machine.levels()) {
-    json[level.name + "_GB_per_s"] = level.bytes_per_second / 1e9;
-  }
-  json["memory_read_GB_per_s"] = machine.memory_read_gb_per_s;
-  json["latency_ns"] = machine.latency_ns;
-}
-
-Json trial_json(const Trial& trial) {
-  Json row;
-  add_task(row, trial.task);
-  row["steps"] = trial.task.steps;
-  row["gflops"] = trial.gflops();
-  row["predicted_gflops"] = trial.predicted.gflops();
-  row["bound"] = trial.predicted.bound_name();
-  row["call_s"] = trial.seconds;
-  return row;
-}
-
-/// The largest trial of the kernel that ran first, which in a whole run is GEMM in double
-/// precision.
-void add_headline(Json& json, const std::vector<Trial>& trials) {
-  if (trials.empty()) return;
-  const Trial& last = *std::find_if(trials.rbegin(), trials.rend(), [&](const Trial& trial) {
-    return trial.task.kernel == trials.front().task.kernel;
-  });
-  add_task(json, last.task);
-  json["gflops"] = last.gflops();
-  json["predicted_gflops"] = last.predicted.gflops();
-  json["bound"] = last.predicted.bound_name();
-  if (is_solver(last.task.kernel)) {
-    json["million_updates_per_second"] = last.task.size / last.seconds / 1e6;
-  }
-}
-
 }  // namespace
+}  // namespace voxphys::perf
+
+namespace voxphys {
 
 OptionList describe(BenchOptions& options) {
+  using namespace perf;
+  constexpr Range kWatts{.low = 0, .high = 1e9, .excludes_low = true};
   return OptionList{
              kernel_option(options.kernel, {"all", "heat"},
                            "What to time. heat compares the devices' time and energy"),
              option("size", options.size, "N,...",
                     fmt::format("{}; the nodes for heat", kSizeHelp)),
          } +
-         describe(options.task) +
+         task_options(options.task) +
          OptionList{
              option("quick", options.quick, "", "Little data and short timings, for a rough look"),
              option("instruction_set", options.instruction_set, "NAME",
                     "Such as avx2; by default the processor's best"),
              option("device_watts", options.device_watts, quantity("W,...", "W"),
-                    "For heat: the whole mean power with each device, in place of any sensor"),
+                    "For heat: the whole mean power with each device, in place of any sensor")
+                 .within(kWatts),
          } +
          describe(options.run);
 }
@@ -244,38 +156,16 @@ BenchResult bench(const BenchOptions& options, Session& session) {
   if (session.ranks.size() > 1) throw InputError("bench measures one process: leave out mpirun");
   BenchOptions given = options;
   JobRun run("bench", describe(given), options.run, session);
-  const BenchPlan plan = plan_of(options);
+  const perf::BenchPlan plan = perf::plan_of(options, run.monitor());
   // The record names the first device.
-  run.open_device(bench_workload(plan));
-  BenchResult result;
-  if (options.kernel == "heat") {
-    result.heat = study_heat(options, plan, run);
-  } else {
-    result.devices = bench_kernels(options, plan, run);
-  }
-  report(result, run);
-  run.finish(result);
-  return result;
-}
-
-void to_json(Json& json, const BenchResult& result) {
-  if (!result.heat.empty()) add_heat_study(json, result.heat);
-  for (const DeviceBench& bench : result.devices) {
-    if (&bench == result.devices.data()) {
-      json["machine"] = bench.machine.name;
-      add_ceilings(json, bench.machine);
-      add_headline(json, bench.trials);
-    } else {
-      Json& row = json["other_devices"].emplace_back(Json{{"machine", bench.machine.name}});
-      add_ceilings(row, bench.machine);
-    }
-    for (const Trial& trial : bench.trials) {
-      Json row = Json::object();
-      if (result.devices.size() > 1) row["machine"] = bench.machine.name;
-      row.update(trial_json(trial));
-      json["trials"].push_back(row);
-    }
-  }
+  run.open_device(perf::bench_workload(plan.quick));
+  const auto finish = [&](const auto& measured) {
+    BenchResult result = perf::bench_result(measured);
+    run.finish(result, perf::bench_outputs(measured));
+    return result;
+  };
+  return options.kernel == "heat" ? finish(perf::study_heat(options, plan, run))
+                                  : finish(perf::bench_kernels(options, plan, run));
 }
 
 Command bench_command() {

@@ -6,7 +6,7 @@
 
 #include "report/chart.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 RooflinePoint roofline_point(const KernelTask& task, const Prediction& prediction,
                              std::optional<double> measured_gflops) {
@@ -34,7 +34,12 @@ Figure roofline_figure(std::string file, const Machine& machine, Precision preci
   }
   low = std::pow(10, std::floor(std::log10(low)));
   high = std::pow(10, std::ceil(std::log10(high)));
-  Chart chart{"Operations for each byte moved", "Gflop/s", {}, {}, true, true};
+  Chart chart{.x_label = "Operations for each byte moved",
+              .y_label = "Gflop/s",
+              .series = {},
+              .guides = {},
+              .log_y = true,
+              .log_x = true};
   const std::vector<MemoryLevel> levels = machine.levels();
   double end = high;
   for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
@@ -53,4 +58,4 @@ Figure roofline_figure(std::string file, const Machine& machine, Precision preci
           [chart] { return draw_chart(chart); }};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

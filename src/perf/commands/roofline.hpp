@@ -4,7 +4,7 @@
 #include "perf/prediction.hpp"
 #include "report/page.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 struct RooflinePoint {
   std::string label;
@@ -20,4 +20,4 @@ RooflinePoint roofline_point(const KernelTask& task, const Prediction& predictio
 Figure roofline_figure(std::string file, const Machine& machine, Precision precision,
                        const std::vector<RooflinePoint>& points, std::string_view caption);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

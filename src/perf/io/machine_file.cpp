@@ -9,11 +9,11 @@
 #include "io/table/toml_text.hpp"
 #include "perf/prediction.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 constexpr std::int64_t kFormatVersion = 1;
-constexpr std::int64_t kMostBytes = 1 << 20;
+constexpr std::int64_t kMaxBytes = 1 << 20;
 
 struct ShareTable {
   std::string_view name;
@@ -78,8 +78,8 @@ void read_number(Machine& machine, const std::string& name, const toml::node& no
 
 Machine read_machine(const Path& path) {
   InputFile file(path);
-  if (file.capacity() > kMostBytes) refuse(path, "is over 1 MB, and so is no machine file");
-  const std::string text = file.head(kMostBytes);
+  if (file.capacity() > kMaxBytes) refuse(path, "is over 1 MB, and so is no machine file");
+  const std::string text = file.head(kMaxBytes);
   const toml::table table = parse_toml(path, text);
   // A later version may have keys that this one lacks, so the version comes first.
   read_entries(path, table, [](const std::string& key, const toml::node& node) {
@@ -134,4 +134,4 @@ std::string machine_text(const Machine& machine) {
   return text;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -4,7 +4,7 @@
 #include "io/file/bytes.hpp"
 #include "perf/machine.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 /// Throws an InputError that names the path, and the line where there is one.
 Machine read_machine(const Path& path);
@@ -12,4 +12,4 @@ Machine read_machine(const Path& path);
 /// The file, with each key's meaning as a comment.
 std::string machine_text(const Machine& machine);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

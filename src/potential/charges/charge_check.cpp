@@ -5,9 +5,9 @@
 
 #include "core/threads.hpp"
 #include "image/vector3.hpp"
-#include "potential/charges/charge_solver.hpp"
+#include "potential/density/grid_method.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 constexpr Index kCheckChunk = 4096;
@@ -60,6 +60,18 @@ void validate(const Charges& all) {
         "charge {} (counted from 0) is {} at {}, {}, {}; all must be finite and at most {} in size",
         i, all.charges[i], x, y, z, kLargestValue);
   }
+}
+
+double net_charge(std::span<const double> charges) {
+  constexpr double kRoundOffEach = 1e-13;
+  const double sum = std::reduce(charges.begin(), charges.end());
+  return std::abs(sum) < kRoundOffEach * charges.size() * std::abs(charges[0]) ? 0 : sum;
+}
+
+double largest_force(std::span<const Vector3> forces) {
+  double squared = 0;
+  for (const Vector3& force : forces) squared = std::max(squared, dot(force, force));
+  return std::sqrt(squared);
 }
 
 Totals totals_of(const Charges& all) {
@@ -119,4 +131,4 @@ double sampled_error(const Charges& all, const Totals& totals, const ChargeKerne
                              ratio(missed.potentials, totals.potentials)}));
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -4,12 +4,18 @@
 #include "potential/charges/charge_kernels.hpp"
 #include "potential/charges/sorted_charges.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// Throws an InputError that names the first position or charge that is not finite or too large.
 void validate(const Charges& all);
 
-/// Over all charges, in Gaussian units.
+/// What rounding leaves of a neutral molecule's charge counts as 0. There is a charge or more.
+double net_charge(std::span<const double> charges);
+
+/// Returns the magnitude of the largest force.
+double largest_force(std::span<const Vector3> forces);
+
+/// Sums over all charges, in Gaussian units.
 struct Totals {
   double energy = 0;
   /// Sums of squares: of each charge's half of its pairs' energy, of the potentials and the forces.
@@ -25,4 +31,4 @@ Totals totals_of(const Charges& all);
 double sampled_error(const Charges& all, const Totals& totals, const ChargeKernels& kernels,
                      Monitor& monitor);
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

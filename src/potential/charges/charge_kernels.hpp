@@ -8,7 +8,7 @@ namespace voxphys {
 
 const Program& poisson_charges_program();
 
-namespace poisson {
+namespace physics::potential {
 
 struct ChargeKernels {
   explicit ChargeKernels(Device& multigrid_device) : device(multigrid_device) {}
@@ -26,5 +26,5 @@ struct ChargeKernels {
   CpuRoutine filter = routine("filter_values");
 };
 
-}  // namespace poisson
+}  // namespace physics::potential
 }  // namespace voxphys

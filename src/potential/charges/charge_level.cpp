@@ -6,7 +6,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 /// Whether a mesh's nodes would lie so close that their positions could not be told apart.
@@ -98,7 +98,7 @@ void ChargeLevel::add_crowd(Crowd& crowd, LevelWork& work) const {
 
 void ChargeLevel::add_fields(Members members, LevelWork& work) {
   const Bounds bounds = bounds_of(work.all, members);
-  if (is_speck(bounds) || (work.meshes > 0 && members.size() <= kMostDirect)) {
+  if (is_speck(bounds) || (work.meshes > 0 && members.size() <= kMaxDirectCharges)) {
     loose_.copy(work.all, members);
     add_all_pairs(loose_, work.kernels, work.monitor);
     loose_.add_to(work.all);
@@ -120,4 +120,4 @@ void ChargeLevel::add_fields(Members members, LevelWork& work) {
   for (Crowd& crowd : crowds_) add_crowd(crowd, work);
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -1,7 +1,8 @@
 // Coulomb's law among some charges, by a mesh and the pairs within its cut-off.
 //
-// A crowd is a smaller problem of the same kind. Its pairs are left out here, and what this mesh
-// carries of them is taken back on a small mesh of the same spacing:
+// A crowd, which is a dense cluster of charges, is a smaller problem of the same kind. Its pairs
+// are left out here, and what this mesh carries of them is taken back on a small mesh of the same
+// spacing:
 //
 //   sum = mesh(all) + pairs not within one crowd + for each crowd: sum(crowd) - mesh(crowd)
 #pragma once
@@ -9,7 +10,7 @@
 #include "potential/charges/charge_mesh.hpp"
 #include "potential/charges/mesh_plan.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// What the levels of one solve share.
 struct LevelWork {
@@ -17,13 +18,13 @@ struct LevelWork {
   const Splitting& splitting;
   const ChargeKernels& kernels;
   Monitor& monitor;
-  /// Of all levels so far.
+  /// These two count over all levels so far.
   std::int64_t meshes = 0;
   std::int64_t cycles = 0;
 };
 
 /// Up to so many charges, the sum over all pairs is the fastest.
-constexpr std::size_t kMostDirect = 4000;
+constexpr std::size_t kMaxDirectCharges = 4000;
 
 /// Adds all pairs of the set to its sums. It stops early at two charges in one place.
 void add_all_pairs(const SortedCharges& set, const ChargeKernels& kernels, Monitor& monitor);
@@ -48,7 +49,7 @@ class ChargeLevel {
   void add_crowd(Crowd& crowd, LevelWork& work) const;
 
   std::unique_ptr<ChargeMesh> mesh_;
-  /// For each charge, when the mesh was made.
+  /// The cost for each charge when the mesh was made.
   double planned_cost_ = 0;
   SortedCharges loose_, crowded_;
   std::vector<Crowd> crowds_;
@@ -60,4 +61,4 @@ struct ChargeLevel::Crowd {
   ChargeLevel level;
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

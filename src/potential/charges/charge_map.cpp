@@ -7,14 +7,14 @@
 #include "image/vector3.hpp"
 #include "potential/charges/charge_mesh.hpp"
 
-namespace voxphys {
-
-using namespace poisson;
-
+namespace voxphys::physics::potential {
 namespace {
 
+/// In angstroms. It resolves a molecular surface, and is usual for maps of proteins.
+constexpr double kDefaultSpacing = 0.5;
+/// A larger body gets a larger spacing, so that its map has this many steps along a side.
 constexpr double kDefaultSteps = 128;
-constexpr double kMostSteps = 4096;
+constexpr double kMaxSteps = 4096;
 
 void add_near_field(const SortedCharges& set, const MeshFrame& frame, const Splitting& splitting,
                     const ChargeKernels& kernels, Array<double>& nodes, Monitor& monitor) {
@@ -33,26 +33,26 @@ void add_near_field(const SortedCharges& set, const MeshFrame& frame, const Spli
 }  // namespace
 
 ChargeMap map_charges(std::span<const Vector3> positions, std::span<const double> charges,
-                      std::optional<double> spacing, double finest, double margin,
-                      const PoissonSettings& settings, Monitor& monitor) {
+                      std::optional<double> spacing, double margin, const PoissonSettings& settings,
+                      Monitor& monitor) {
   const Charges all{positions, charges};
   std::vector<std::uint32_t> members(charges.size());
   std::iota(members.begin(), members.end(), 0);
   const Bounds bounds = bounds_of(all, members);
   const double longest = std::ranges::max(bounds.sides()) + 2 * margin;
-  const double step = spacing.value_or(std::max(finest, longest / kDefaultSteps));
-  if (longest / step > kMostSteps) {
+  const double step = spacing.value_or(std::max(kDefaultSpacing, longest / kDefaultSteps));
+  if (longest / step > kMaxSteps) {
     throw InputError(
         "the map would have {:.3g} steps along a side, and can have {}. Give a larger "
-        "--map-spacing",
-        longest / step, kMostSteps);
+        "`map_spacing`",
+        longest / step, kMaxSteps);
   }
   if (std::max(length(bounds.low), length(bounds.high)) > 1e12 * step) {
     throw InputError("the charges lie too far from the origin for a map with steps of {}", step);
   }
   const Splitting splitting(PoissonMethod::kFft, std::min(settings.tolerance, 1e-3));
   const MeshFrame frame = frame_around(bounds, step, margin / step + 0.5, splitting);
-  require_memory(ChargeMesh::bytes(frame, splitting), "The map", "Give a larger --map-spacing.");
+  require_memory(ChargeMesh::bytes(frame, splitting), "The map", "Give a larger `map_spacing`.");
   std::unique_ptr<Device> cpu;
   const ChargeKernels kernels(device_or_cpu(nullptr, cpu));
   SortedCharges set;
@@ -79,4 +79,4 @@ ChargeMap map_charges(std::span<const Vector3> positions, std::span<const double
   return map;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

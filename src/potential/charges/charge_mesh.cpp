@@ -6,7 +6,7 @@
 #include "core/threads.hpp"
 #include "potential/charges/own_potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 PointGrid unit_grid(const MeshFrame& frame) {
@@ -48,14 +48,14 @@ ChargeMesh::ChargeMesh(const MeshFrame& frame, const Splitting& splitting,
   const PointGrid grid = unit_grid(frame);
   // Asking the system costs more than a small mesh does.
   if (const double needed = bytes(frame, splitting); needed > 1e7) {
-    require_memory(needed, "The mesh", "Give a larger --tolerance.");
+    require_memory(needed, "The mesh", "Give a larger `tolerance`.");
   }
   nodes_.resize(grid.points());
   if (splitting.method == PoissonMethod::kFft) {
     const double reach = std::hypot(grid.shape[0], grid.shape[1], grid.shape[2]);
     const auto gaussians = coulomb_below(splitting.rate, reach, nodes_for(splitting.error / 10));
     const auto kernel = spline_terms(gaussians, kSplineOrder, grid.shape);
-    own_potential_ = poisson::own_potential(kernel);
+    own_potential_ = physics::potential::own_potential(kernel);
     convolution_.emplace(grid.shape, kernel,
                          KernelOptions{host_kernels(&kernels.device).instruction_set, &monitor});
     return;
@@ -63,7 +63,7 @@ ChargeMesh::ChargeMesh(const MeshFrame& frame, const Splitting& splitting,
   gaussian_ = spline_taps(splitting.rate, kSplineOrder, padding_ - kNodesBelow);
   const double sum = 2 * std::reduce(gaussian_.begin(), gaussian_.end()) - gaussian_[0];
   for (double& tap : gaussian_) tap /= sum;
-  own_potential_ = poisson::own_potential(gaussian_, splitting.rate);
+  own_potential_ = physics::potential::own_potential(gaussian_, splitting.rate);
   multigrid_.emplace(
       grid, PoissonSettings{.tolerance = multigrid_tolerance(splitting), .coulomb_constant = 1},
       kernels.device);
@@ -145,4 +145,4 @@ Array<double> ChargeMesh::take_potential(Monitor& monitor) {
   return std::move(nodes_);
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

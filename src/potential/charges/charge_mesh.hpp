@@ -6,7 +6,7 @@
 #include "potential/density/convolution.hpp"
 #include "potential/density/open_multigrid.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// A mesh that holds the bounds, and leaves them `slack` steps to move each way.
 MeshFrame frame_around(const Bounds& bounds, double spacing, double slack,
@@ -27,7 +27,7 @@ class ChargeMesh {
   static double bytes(const MeshFrame& frame, const Splitting& splitting);
 
   const MeshFrame& frame() const { return frame_; }
-  /// What the mesh gives a unit charge of its own potential.
+  /// The self-potential that the mesh gives a unit charge.
   double own_potential() const { return own_potential_ / frame_.spacing; }
   bool holds(const Bounds& bounds) const;
 
@@ -47,7 +47,7 @@ class ChargeMesh {
   MeshFrame frame_;
   std::int64_t padding_;
   const ChargeKernels& kernels_;
-  /// In units of the spacing.
+  /// Their lengths are in units of the spacing.
   Array<double> nodes_, spare_;
   std::optional<Convolution<double>> convolution_;
   std::optional<OpenMultigrid> multigrid_;
@@ -55,4 +55,4 @@ class ChargeMesh {
   double own_potential_ = 0;
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

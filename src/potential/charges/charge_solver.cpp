@@ -1,4 +1,4 @@
-#include "potential/charges/charge_solver.hpp"
+#include "voxphys/potential.hpp"
 
 #include <numeric>
 
@@ -9,7 +9,7 @@
 
 namespace voxphys {
 
-using namespace poisson;
+using namespace physics::potential;
 
 namespace {
 
@@ -17,9 +17,9 @@ namespace {
 constexpr double kAimedShare = 0.2;
 constexpr double kAllowedShare = 0.5;
 /// No mesh does better than this.
-constexpr double kLeastError = 1e-11;
+constexpr double kMinError = 1e-11;
 /// The direct sum takes over from meshes that fail up to so many charges.
-constexpr std::size_t kMostForRescue = 200'000;
+constexpr std::size_t kMaxChargesForFallback = 200'000;
 
 double aim_of(const PoissonSettings& settings) {
   return kAimedShare * std::min(settings.tolerance, 1e-2);
@@ -29,8 +29,11 @@ double aim_of(const PoissonSettings& settings) {
 
 class ChargeSolver::State {
  public:
-  State(const PoissonSettings& settings, Device* device)
-      : settings_(settings), kernels_(device_or_cpu(device, own_device_)) {}
+  /// Without a `device` it runs on `own`, and without that on the CPU.
+  State(const PoissonSettings& settings, Device* device, std::unique_ptr<Device> own)
+      : settings_(settings),
+        own_device_(std::move(own)),
+        kernels_(device_or_cpu(device, own_device_)) {}
 
   ChargeSolution solve(const Charges& all, Monitor& monitor) {
     if (members_.size() != all.charges.size()) {
@@ -55,7 +58,7 @@ class ChargeSolver::State {
     if (count < 2) return PoissonMethod::kDirect;
     if (settings_.method != PoissonMethod::kAuto) return settings_.method;
     if (!is_cpu(&kernels_.device)) return PoissonMethod::kMultigrid;
-    return count <= kMostDirect ? PoissonMethod::kDirect : PoissonMethod::kFft;
+    return count <= kMaxDirectCharges ? PoissonMethod::kDirect : PoissonMethod::kFft;
   }
 
   static void clear(const Charges& all) {
@@ -81,13 +84,14 @@ class ChargeSolver::State {
     const Totals totals = totals_of(all);
     if (work.meshes == 0) return {.energy = totals.energy};
     const MeshFrame& frame = *level_.frame();
-    return {totals.energy,
-            sampled_error(all, totals, kernels_, monitor),
-            splitting_->method,
-            {{frame.shape[0], frame.shape[1], frame.shape[2]}, frame.spacing * Vector3{1, 1, 1}},
-            frame.spacing * splitting_->cutoff,
-            work.meshes,
-            work.cycles};
+    return {.energy = totals.energy,
+            .estimated_error = sampled_error(all, totals, kernels_, monitor),
+            .method = splitting_->method,
+            .mesh = {{frame.shape[0], frame.shape[1], frame.shape[2]},
+                     frame.spacing * Vector3{1, 1, 1}},
+            .cutoff = frame.spacing * splitting_->cutoff,
+            .meshes = work.meshes,
+            .cycles = work.cycles};
   }
 
   void aim_at(PoissonMethod method, double error) {
@@ -103,17 +107,16 @@ class ChargeSolver::State {
       const ChargeSolution solution = sum_on_meshes(all, monitor);
       if (solution.estimated_error <= kAllowedShare * settings_.tolerance) return solution;
       const double error = splitting_->error * aim / solution.estimated_error;
-      if (error >= kLeastError) {
+      if (error >= kMinError) {
         aim_at(method, error);
         continue;
       }
       splitting_.reset();
-      if (members_.size() <= kMostForRescue) return sum_directly(all, monitor);
+      if (members_.size() <= kMaxChargesForFallback) return sum_directly(all, monitor);
       if (solution.estimated_error <= settings_.tolerance) return solution;
       throw ConvergenceError(
           "the forces or the energy cancel so closely that an error of {:.1g} remains. Give a "
-          "larger "
-          "--tolerance, or --method direct",
+          "larger `tolerance`, or `method` direct",
           solution.estimated_error);
     }
   }
@@ -128,13 +131,19 @@ class ChargeSolver::State {
 
 ChargeSolver::ChargeSolver(const PoissonSettings& settings, Device* device) {
   settings.validate();
-  state_ = std::make_unique<State>(settings, device);
+  state_ = std::make_unique<State>(settings, device, nullptr);
+}
+
+ChargeSolver::ChargeSolver(const PoissonSettings& settings, DeviceChoice device) {
+  settings.validate();
+  state_ = std::make_unique<State>(settings, nullptr, open_accelerator(device));
 }
 
 ChargeSolver::ChargeSolver(ChargeSolver&&) noexcept = default;
 ChargeSolver::~ChargeSolver() = default;
 
 double ChargeSolver::bytes(std::int64_t charges, const PoissonSettings& settings) {
+  // The sorted copy of a charge, its sums and its indices take so many bytes.
   constexpr double kSorted = 84;
   if (settings.method == PoissonMethod::kDirect) return charges * kSorted;
   const bool multigrid = settings.method == PoissonMethod::kMultigrid;

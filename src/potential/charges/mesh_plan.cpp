@@ -6,12 +6,12 @@
 #include "core/memory.hpp"
 #include "potential/charges/charge_mesh.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
-constexpr double kMostNodesAlong = 2000;
-constexpr double kMostNodesEach = 40;
-constexpr double kMostNodes = 2e9;
+constexpr double kMaxNodesAlong = 2000;
+constexpr double kMaxNodesEach = 40;
+constexpr double kMaxNodes = 2e9;
 /// Their mesh is too small to ask how much memory is free.
 constexpr std::size_t kFewCharges = 20'000;
 
@@ -134,11 +134,11 @@ MeshPlan MeshPlan::best(const Charges& all, Members members, const Bounds& bound
     return nodes_of(frame_around(bounds, spacing, kMeshSlack, splitting));
   };
   const double room = members.size() > kFewCharges ? available_memory() / 2 : INFINITY;
-  const double most_nodes = std::min(kMostNodes, room / kNodeBytes);
+  const double max_nodes = std::min(kMaxNodes, room / kNodeBytes);
   const auto is_allowed = [&](double spacing) {
-    return longest / spacing < kMostNodesAlong &&
+    return longest / spacing < kMaxNodesAlong &&
            nodes(spacing) <
-               std::min(most_nodes, kMostNodesEach * members.size() + 4 * nodes(longest));
+               std::min(max_nodes, kMaxNodesEach * members.size() + 4 * nodes(longest));
   };
   double spacing = longest / 2;
   while (is_allowed(spacing * kStep) && nodes(spacing) < 0.1 * members.size()) spacing *= kStep;
@@ -151,4 +151,4 @@ MeshPlan MeshPlan::best(const Charges& all, Members members, const Bounds& bound
   return best;
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

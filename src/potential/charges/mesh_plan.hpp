@@ -3,11 +3,11 @@
 
 #include "potential/charges/sorted_charges.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// The room that a mesh leaves its charges to move, in steps on each side.
 constexpr double kMeshSlack = 1.5;
-/// Roughly what a node takes, by either method.
+/// A node takes about this much memory with either method.
 constexpr double kNodeBytes = 40;
 
 /// Cells as wide as the cut-off, in which a sample of the charges is counted. A crowd is a
@@ -22,14 +22,14 @@ class MeshPlan {
   static MeshPlan best(const Charges& all, Members members, const Bounds& bounds,
                        const Splitting& splitting);
 
-  /// What that comes to for each of many evenly spread charges.
+  /// The best plan's nodes for each of many evenly spread charges.
   static double nodes_each(const Splitting& splitting);
 
   double spacing() const { return spacing_; }
-  /// Roughly, in cycles of one core.
+  /// An estimate, in cycles of one core.
   double cost() const { return mesh_cost_ + pair_cost_; }
   int crowds() const { return crowds_; }
-  /// -1 for none.
+  /// Returns -1 for a position in no crowd.
   int crowd_at(const Vector3& position) const { return crowd_of_[cell_of(position)]; }
 
  private:
@@ -49,4 +49,4 @@ class MeshPlan {
   double pair_cost_ = 0;
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

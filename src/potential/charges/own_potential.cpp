@@ -7,7 +7,7 @@
 #include "potential/density/compact_source.hpp"
 #include "potential/density/expanding_grids.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 using std::numbers::pi;
@@ -67,4 +67,4 @@ double own_potential(const Taps& filter, double rate) {
   return 2 * std::numbers::inv_sqrtpi * rate + 4 * pi * difference / std::pow(kAngles, 3);
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

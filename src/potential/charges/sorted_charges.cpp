@@ -5,7 +5,7 @@
 #include "core/threads.hpp"
 #include "engine/kernels/kernel_options.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 constexpr Index kChunk = 1 << 14;
@@ -126,4 +126,4 @@ void SortedCharges::add_to(const Charges& all) const {
   });
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

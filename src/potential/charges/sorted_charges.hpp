@@ -4,7 +4,7 @@
 #include "potential/charges/splitting.hpp"
 #include "voxphys/array.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// Some of the caller's charges, by their indices.
 using Members = std::span<const std::uint32_t>;
@@ -23,7 +23,7 @@ struct Bounds {
   Vector3 sides() const { return {high[0] - low[0], high[1] - low[1], high[2] - low[2]}; }
 };
 
-/// There is a member or more.
+/// The bounding box of the members, of which there is at least one.
 Bounds bounds_of(const Charges& all, Members members);
 
 /// A copy of some charges, with sums that start at 0. It keeps its memory from one use to the next.
@@ -50,4 +50,4 @@ class SortedCharges {
   ChargeArrays arrays_{};
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 using Polynomial = std::array<double, kMostDegree + 1>;
@@ -74,4 +74,4 @@ std::int64_t Splitting::padding() const {
   return kNodesBelow + 1 + (method == PoissonMethod::kFft ? 0 : std::llround(cutoff) + 1);
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -2,9 +2,9 @@
 // second is summed over the pairs within a cut-off.
 #pragma once
 
-#include "potential/density/settings.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 #include "potential/charges/charge_records.h"
 
@@ -20,7 +20,7 @@ struct Splitting {
 
   PoissonMethod method;
   double error;
-  /// Ewald's a.
+  /// Ewald's splitting parameter a.
   double rate;
   double cutoff;
 
@@ -28,4 +28,4 @@ struct Splitting {
   Screen unit_screen_{};
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

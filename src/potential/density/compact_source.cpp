@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 CompactSource::CompactSource(const PointGrid& grid, std::span<const double> density, int order)
     : grid_(grid), density_(density), order_(order), zeros_(grid.shape[0]) {}
@@ -70,4 +70,4 @@ CompactSource::RowSummary CompactSource::row(std::int64_t y, std::int64_t z, dou
   return {squares, kFourPi * longest * longest * error};
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

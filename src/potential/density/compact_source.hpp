@@ -1,9 +1,9 @@
 // The right-hand side that gives the compact stencil its order.
 #pragma once
 
-#include "potential/density/settings.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// 4 pi times the density, with d the second difference along an axis:
 ///   order 2: as it is;   order 4: plus sum d_i / 12;
@@ -38,4 +38,4 @@ class CompactSource {
   std::vector<double> zeros_;
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -11,7 +11,7 @@ namespace voxphys {
 
 const Program& poisson_convolution_program();
 
-namespace poisson {
+namespace physics::potential {
 namespace {
 
 template <class Real>
@@ -224,5 +224,5 @@ double Convolution<Real>::finish(std::span<const double> values, std::span<doubl
 template class Convolution<float>;
 template class Convolution<double>;
 
-}  // namespace poisson
+}  // namespace physics::potential
 }  // namespace voxphys

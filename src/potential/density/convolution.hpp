@@ -12,7 +12,7 @@
 #include "engine/kernels/lane_fft.hpp"
 #include "potential/density/gaussian_sum.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 template <class Real>
 class Convolution {
@@ -70,4 +70,4 @@ class Convolution {
 extern template class Convolution<float>;
 extern template class Convolution<double>;
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -1,4 +1,4 @@
-#include "potential/density/density_solver.hpp"
+#include "voxphys/potential.hpp"
 
 #include <algorithm>
 
@@ -10,12 +10,14 @@
 namespace voxphys {
 namespace {
 
-using namespace poisson;
+using namespace physics::potential;
 
 /// Single precision leaves less than this of the largest potential, unless the density cancels.
 constexpr double kSingleTolerance = 1e-6;
-constexpr std::int64_t kMostPointsAlong = 1 << 15;
-constexpr double kMostStretch = 1000;
+/// With more points along each axis, a cube would not fit in any memory.
+constexpr std::int64_t kMaxPointsAlong = 1 << 15;
+/// The largest ratio of two of the grid's spacings.
+constexpr double kMaxStretch = 1000;
 constexpr std::string_view kRemedy = "Use a coarser or a smaller grid.";
 
 /// Starts in single precision if the tolerance allows, and changes for good once it does not.
@@ -59,20 +61,20 @@ class FftMethod final : public GridMethod {
 void validate(const PointGrid& grid, const PoissonSettings& settings) {
   settings.validate();
   if (settings.method == PoissonMethod::kDirect) {
-    throw InputError("--method direct is for point charges; a density takes multigrid or fft");
+    throw InputError("`method` direct is for point charges; a density takes multigrid or fft");
   }
   for (int axis = 0; axis < 3; ++axis) {
-    if (grid.shape[axis] < 1 || grid.shape[axis] > kMostPointsAlong) {
+    if (grid.shape[axis] < 1 || grid.shape[axis] > kMaxPointsAlong) {
       throw InputError("the grid has {} points along {}; it can have 1 to {}", grid.shape[axis],
-                       "xyz"[axis], kMostPointsAlong);
+                       "xyz"[axis], kMaxPointsAlong);
     }
     if (!(grid.spacing[axis] >= 1e-20 && grid.spacing[axis] <= 1e20)) {
       throw InputError("the grid's spacing along {} is {}; it must lie between 1e-20 and 1e20",
                        "xyz"[axis], grid.spacing[axis]);
     }
   }
-  if (std::ranges::max(grid.spacing) > kMostStretch * std::ranges::min(grid.spacing)) {
-    throw InputError("the grid's spacings differ more than {}-fold", kMostStretch);
+  if (std::ranges::max(grid.spacing) > kMaxStretch * std::ranges::min(grid.spacing)) {
+    throw InputError("the grid's spacings differ more than {}-fold", kMaxStretch);
   }
 }
 
@@ -95,20 +97,42 @@ PoissonMethod DensitySolver::choose_method(const PointGrid& grid, const PoissonS
   return fft <= std::max(free_bytes, multigrid) ? PoissonMethod::kFft : PoissonMethod::kMultigrid;
 }
 
+struct DensitySolver::State {
+  /// It is null while the solver runs on its caller's device.
+  std::unique_ptr<Device> own_device;
+  std::unique_ptr<GridMethod> solver;
+};
+
+DensitySolver::DensitySolver(const PointGrid& grid, const PoissonSettings& settings,
+                             DeviceChoice device)
+    : grid_(grid), method_(settings.method), state_(std::make_unique<State>()) {
+  state_->own_device = open_accelerator(device);
+  set_up(settings, state_->own_device.get());
+}
+
 DensitySolver::DensitySolver(const PointGrid& grid, const PoissonSettings& settings, Device* device)
-    : grid_(grid), method_(settings.method) {
-  validate(grid, settings);
+    : grid_(grid), method_(settings.method), state_(std::make_unique<State>()) {
+  set_up(settings, device);
+}
+
+DensitySolver::DensitySolver(DensitySolver&&) noexcept = default;
+DensitySolver& DensitySolver::operator=(DensitySolver&&) noexcept = default;
+DensitySolver::~DensitySolver() = default;
+
+void DensitySolver::set_up(const PoissonSettings& settings, Device* device) {
+  validate(grid_, settings);
   if (method_ == PoissonMethod::kAuto) {
-    method_ = is_cpu(device) ? choose_method(grid, settings, available_memory())
+    method_ = is_cpu(device) ? choose_method(grid_, settings, available_memory())
                              : PoissonMethod::kMultigrid;
   }
   if (method_ == PoissonMethod::kFft || is_cpu(device)) {
-    require_memory(bytes(grid, {method_, settings.tolerance}), "The solver", kRemedy);
+    require_memory(bytes(grid_, {method_, settings.tolerance}), "The solver", kRemedy);
   }
   if (method_ == PoissonMethod::kFft) {
-    solver_ = std::make_unique<FftMethod>(grid, settings, host_kernels(device));
+    state_->solver = std::make_unique<FftMethod>(grid_, settings, host_kernels(device));
   } else {
-    solver_ = std::make_unique<OpenMultigrid>(grid, settings, device_or_cpu(device, own_device_));
+    state_->solver =
+        std::make_unique<OpenMultigrid>(grid_, settings, device_or_cpu(device, state_->own_device));
   }
 }
 
@@ -119,7 +143,7 @@ GridSolution DensitySolver::solve(std::span<const double> density, std::span<dou
                      grid_.points(), density.size(), potential.size());
   }
   Monitor silent;
-  return solver_->solve(density, potential, monitor != nullptr ? *monitor : silent);
+  return state_->solver->solve(density, potential, monitor != nullptr ? *monitor : silent);
 }
 
 }  // namespace voxphys

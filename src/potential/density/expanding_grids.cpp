@@ -4,7 +4,7 @@
 #include <bit>
 #include <cmath>
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 /// The widest box is this many times as wide as the density's.
@@ -126,4 +126,4 @@ std::array<double, 8> stencil_weights(const Vector3& spacing, int order) {
   return weights;
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -8,9 +8,9 @@
 // Below the widest box come ordinary coarse levels of the same size.
 #pragma once
 
-#include "potential/density/settings.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 #include "potential/density/lattice.h"
 
@@ -19,7 +19,7 @@ struct GridLevel {
   Vector3 spacing{};
   /// The position of point (0, 0, 0), from the density's first point.
   Vector3 origin{};
-  /// In the next level.
+  /// Where the level lies in the next coarser one.
   Nesting nesting{};
 
   Lattice lattice() const;
@@ -38,11 +38,11 @@ struct ExpandingGrids {
   /// The margins are wide enough for the interfaces to stay within the tolerance.
   ExpandingGrids(const PointGrid& density, double tolerance);
 
-  /// Of the solution and the right-hand side on all levels.
+  /// The memory of the solution and the right-hand side on all levels.
   double bytes() const;
 };
 
 /// Minus the Laplacian: a weight for each kind of neighbour, as the kernels' Weights.
 std::array<double, 8> stencil_weights(const Vector3& spacing, int order);
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

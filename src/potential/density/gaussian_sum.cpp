@@ -7,7 +7,7 @@
 #include "core/threads.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 using std::numbers::inv_sqrtpi;
@@ -152,4 +152,4 @@ std::vector<SeparableTerm> lattice_green_terms(const PointGrid& grid, double tol
   });
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

@@ -5,9 +5,9 @@
 // The rates below a give erf(a r) / r, and those above it erfc(a r) / r.
 #pragma once
 
-#include "potential/density/settings.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// weight * exp(-rate^2 r^2)
 struct Gaussian {
@@ -47,4 +47,4 @@ std::vector<SeparableTerm> spline_terms(const std::vector<Gaussian>& gaussians, 
 /// of order 48. That is as exact as the grid's Fourier series, but does not ring beside an edge.
 std::vector<SeparableTerm> lattice_green_terms(const PointGrid& grid, double tolerance);
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

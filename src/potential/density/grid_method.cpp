@@ -2,10 +2,34 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/threads.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
+
+ValueSummary summarise(const PointGrid& grid, std::span<const double> values) {
+  const std::int64_t slice = grid.shape[0] * grid.shape[1];
+  std::vector<ValueSummary> slices(grid.shape[2]);
+  parallel_for(std::ssize(slices), [&](std::int64_t z) {
+    double sum = 0;
+    double low = INFINITY;
+    double high = -INFINITY;
+    const double* plane = &values[z * slice];
+#pragma omp simd reduction(+ : sum) reduction(min : low) reduction(max : high) simdlen(8)
+    for (std::int64_t i = 0; i < slice; ++i) {
+      sum += plane[i];
+      low = plane[i] < low ? plane[i] : low;
+      high = plane[i] > high ? plane[i] : high;
+    }
+    slices[z] = {sum, low, high};
+  });
+  return std::accumulate(slices.begin(), slices.end(), ValueSummary{0, INFINITY, -INFINITY},
+                         [](const ValueSummary& a, const ValueSummary& b) {
+                           return ValueSummary{a.sum + b.sum, std::min(a.minimum, b.minimum),
+                                               std::max(a.maximum, b.maximum)};
+                         });
+}
 
 double largest_density(const PointGrid& grid, std::span<const double> density) {
   const std::int64_t slice = grid.shape[0] * grid.shape[1];
@@ -13,11 +37,11 @@ double largest_density(const PointGrid& grid, std::span<const double> density) {
   parallel_for(grid.shape[2], [&](std::int64_t z) {
     // The sum carries a NaN, which the maximum would drop. Several of each hide the latency.
     constexpr int kWays = 8;
-    std::array<double, kWays> most{};
+    std::array<double, kWays> maxima{};
     std::array<double, kWays> zero{};
     const double* values = &density[z * slice];
     const auto take = [&](int way, double value) {
-      most[way] = std::abs(value) > most[way] ? std::abs(value) : most[way];
+      maxima[way] = std::abs(value) > maxima[way] ? std::abs(value) : maxima[way];
       zero[way] += value * 0;
     };
     std::int64_t i = 0;
@@ -26,7 +50,7 @@ double largest_density(const PointGrid& grid, std::span<const double> density) {
       for (int way = 0; way < kWays; ++way) take(way, values[i + way]);
     }
     for (; i < slice; ++i) take(0, values[i]);
-    largest[z] = std::ranges::max(most);
+    largest[z] = std::ranges::max(maxima);
     for (const double each : zero) largest[z] += each;
   });
   if (std::ranges::all_of(largest, [](double each) { return each <= kLargestValue; })) {
@@ -39,4 +63,19 @@ double largest_density(const PointGrid& grid, std::span<const double> density) {
                    i % grid.shape[0], i % slice / grid.shape[0], i / slice);
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential
+
+namespace voxphys {
+
+void PoissonSettings::validate() const {
+  using physics::potential::kLargestValue;
+  if (!(tolerance >= kMinTolerance && tolerance <= kMaxTolerance)) {
+    throw InputError("`tolerance` must lie between {} and {}", kMinTolerance, kMaxTolerance);
+  }
+  if (order != 2 && order != 4 && order != 6) throw InputError("`order` must be 2, 4 or 6");
+  if (!(coulomb_constant > 1 / kLargestValue && coulomb_constant < kLargestValue)) {
+    throw InputError("Coulomb's constant must be positive and finite");
+  }
+}
+
+}  // namespace voxphys

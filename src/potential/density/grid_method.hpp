@@ -1,27 +1,27 @@
+// What the FFT and the multigrid share as solvers for a density on a grid.
 #pragma once
 
-#include "potential/density/settings.hpp"
-#include "voxphys/monitor.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 
-/// What a solve on a grid found beside the potential.
-struct GridSolution {
-  /// Half the integral of the density times the potential.
-  double energy = 0;
-  /// The multigrid's residual in each cycle, in the 2-norm and relative to the right-hand side.
-  std::vector<double> residuals = {};
-  /// The multigrid's estimate of what its stencil misses, relative to the largest potential.
-  double stencil_error = 0;
+/// No charge, density or length may be larger, so that their products stay finite.
+constexpr double kLargestValue = 1e30;
+
+struct ValueSummary {
+  double sum;
+  double minimum;
+  double maximum;
 };
 
-namespace poisson {
+/// There is a value for each point. The sum does not depend on the number of threads.
+ValueSummary summarise(const PointGrid& grid, std::span<const double> values);
 
-/// The largest size of a value. Throws an InputError that says where one is not finite or too
-/// large.
+/// Returns the largest absolute value. Throws an InputError that says where one is not finite or
+/// too large.
 double largest_density(const PointGrid& grid, std::span<const double> density);
 
-/// From a density to its potential on the same points.
+/// Finds a density's potential on the same points.
 class GridMethod {
  public:
   virtual ~GridMethod() = default;
@@ -31,5 +31,4 @@ class GridMethod {
                              Monitor& monitor) = 0;
 };
 
-}  // namespace poisson
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

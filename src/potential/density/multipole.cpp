@@ -5,7 +5,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 namespace {
 
 constexpr int kNodes = Multipole::kNodes;
@@ -76,4 +76,4 @@ double Multipole::potential(const Vector3& position) const {
   return sum;
 }
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

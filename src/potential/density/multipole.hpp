@@ -1,9 +1,9 @@
 // The potential of a density far from its box.
 #pragma once
 
-#include "potential/density/settings.hpp"
+#include "voxphys/potential.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
 /// Holds the moments up to degree 5 along each axis, in the form of 6 x 6 x 6 charges at the box's
 /// Chebyshev points that have the same moments.
@@ -13,7 +13,7 @@ class Multipole {
 
   Multipole(const PointGrid& grid, std::span<const double> density);
 
-  /// At a position measured from the grid's first point.
+  /// The position is measured from the grid's first point.
   double potential(const Vector3& position) const;
 
  private:
@@ -22,4 +22,4 @@ class Multipole {
   std::array<double, std::size_t{kNodes} * kNodes * kNodes> charges_{};
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

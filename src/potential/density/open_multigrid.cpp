@@ -12,11 +12,11 @@ namespace voxphys {
 
 const Program& poisson_multigrid_program();
 
-namespace poisson {
+namespace physics::potential {
 namespace {
 
 constexpr int kCoarsestSweeps = 12;
-constexpr int kMostCycles = 40;
+constexpr int kMaxCycles = 40;
 /// The share of its error that a cycle is taken to leave: at first, and at the least once measured.
 constexpr double kFirstContraction = 0.15;
 constexpr double kLeastContraction = 0.03;
@@ -43,7 +43,7 @@ OpenMultigrid::OpenMultigrid(const PointGrid& grid, const PoissonSettings& setti
       settings_(settings),
       grids_(grid, settings.tolerance),
       engine_(device, poisson_multigrid_program(), Precision::kDouble) {
-  std::size_t most_rows = 0;
+  std::size_t max_rows = 0;
   for (const GridLevel& level : grids_.levels) {
     const Lattice lattice = level.lattice();
     shared_bytes_ =
@@ -52,12 +52,12 @@ OpenMultigrid::OpenMultigrid(const PointGrid& grid, const PoissonSettings& setti
       throw ResourceError("rows of {} points do not fit in the fast memory of {}", lattice.row,
                           device.info().name);
     }
-    most_rows = std::max(most_rows, std::size_t{lattice.points[1]} * lattice.points[2]);
+    max_rows = std::max(max_rows, std::size_t{lattice.points[1]} * lattice.points[2]);
     levels_.push_back({lattice, level.nesting, stencil_weights(level.spacing, settings.order),
                        sweeps_for(level.spacing), engine_.allocate_reals(level.reals()),
                        engine_.allocate_reals(level.reals())});
   }
-  partials_ = engine_.allocate_reals(2 * most_rows);
+  partials_ = engine_.allocate_reals(2 * max_rows);
   clear(&Level::f);
 }
 
@@ -220,7 +220,7 @@ GridSolution OpenMultigrid::solve(std::span<const double> density, std::span<dou
   set_outer_boundary(density);
   GridSolution solution;
   for (double error = source.norm > 0 ? 1 : 0; !(error <= settings_.tolerance);) {
-    if (std::ssize(solution.residuals) == kMostCycles || !std::isfinite(error)) {
+    if (std::ssize(solution.residuals) == kMaxCycles || !std::isfinite(error)) {
       throw ConvergenceError("the multigrid did not reach the tolerance in {} cycles",
                              solution.residuals.size());
     }
@@ -242,5 +242,5 @@ GridSolution OpenMultigrid::solve(std::span<const double> density, std::span<dou
   return solution;
 }
 
-}  // namespace poisson
+}  // namespace physics::potential
 }  // namespace voxphys

@@ -5,10 +5,11 @@
 #include "potential/density/expanding_grids.hpp"
 #include "potential/density/grid_method.hpp"
 
-namespace voxphys::poisson {
+namespace voxphys::physics::potential {
 
-/// A level's faces are interpolated from the next coarser level. That level solves the finer one's
-/// equation where they overlap, and Laplace's around it. Each solve starts from the last one.
+/// A level's Dirichlet values are interpolated from the next coarser level. That level solves the
+/// finer one's equation where they overlap, and Laplace's around it. Each solve starts from the
+/// last one.
 class OpenMultigrid final : public GridMethod {
  public:
   /// It stops at the tolerance relative to the largest potential. The device must outlive it.
@@ -64,4 +65,4 @@ class OpenMultigrid final : public GridMethod {
   double last_norm_ = 0;
 };
 
-}  // namespace voxphys::poisson
+}  // namespace voxphys::physics::potential

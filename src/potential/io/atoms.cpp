@@ -1,11 +1,15 @@
 #include "potential/io/atoms.hpp"
 
+#include <charconv>
+
+#include "io/file/file.hpp"
+
 #include <algorithm>
 #include <cmath>
 
 #include "core/memory.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 constexpr double kLargest = 1e30;
@@ -57,4 +61,32 @@ void Atoms::append(const Atoms& more) {
   extend(lines, more.lines);
 }
 
-}  // namespace voxphys
+void write_atom_table(const Path& path, const Atoms& atoms, std::span<const double> potentials,
+                      std::span<const Vector3> forces, Monitor& monitor) {
+  // The rows hold only numbers, and there can be millions, so all threads format them in place.
+  constexpr int kDigits = 12;
+  constexpr std::size_t kNumberBytes = 32;
+  constexpr std::size_t kRowBytes = 8 * kNumberBytes;
+  OutputFile file(path);
+  file.write_text(
+      "x_A,y_A,z_A,charge_e,potential_kJ_per_mol_per_e,force_x_kJ_per_mol_per_A,"
+      "force_y_kJ_per_mol_per_A,force_z_kJ_per_mol_per_A\n");
+  write_records(file, std::ssize(atoms.charges), kRowBytes, monitor,
+                [&](char* out, std::int64_t i) {
+                  const auto& [x, y, z] = atoms.positions[i];
+                  for (const double given : {x, y, z, atoms.charges[i]}) {
+                    out = std::to_chars(out, out + kNumberBytes, given).ptr;
+                    *out++ = ',';
+                  }
+                  out = put_scientific(out, potentials[i], kDigits);
+                  for (const double force : forces[i]) {
+                    *out++ = ',';
+                    out = put_scientific(out, force, kDigits);
+                  }
+                  *out++ = '\n';
+                  return out;
+                });
+  file.commit();
+}
+
+}  // namespace voxphys::physics::potential

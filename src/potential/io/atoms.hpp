@@ -4,7 +4,7 @@
 #include "io/file/text_lines.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 
 /// Each list has an entry for each atom, in the file's order.
 struct Atoms {
@@ -18,7 +18,7 @@ struct Atoms {
   /// What a result should say of how the file was read.
   std::vector<std::string> notes;
 
-  /// From the words x, y, z and charge of the current line.
+  /// Adds an atom from the words x, y, z and charge of the current line.
   void add(const TextLines& text, const std::string_view* xyz, std::string_view charge,
            std::string_view element);
   /// Throws a ResourceError if they outgrow the memory.
@@ -29,4 +29,8 @@ struct Atoms {
 Atoms read_pqr(const Path& path, Monitor& monitor);
 Atoms read_xyz(const Path& path, Monitor& monitor);
 
-}  // namespace voxphys
+/// Writes a CSV row for each atom, with its potential in kJ/mol/e and its force in kJ/(mol A).
+void write_atom_table(const Path& path, const Atoms& atoms, std::span<const double> potentials,
+                      std::span<const Vector3> forces, Monitor& monitor);
+
+}  // namespace voxphys::physics::potential

@@ -5,10 +5,10 @@
 #include "io/file/file.hpp"
 #include "potential/io/text_grid_values.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
-constexpr std::size_t kMostListedAtoms = 99'999;
+constexpr std::size_t kMaxListedAtoms = 99'999;
 
 class CubeHeader {
  public:
@@ -44,7 +44,7 @@ class CubeHeader {
   }
 
   void take_axis(TextLines& text, int axis) {
-    const auto points = text.to_whole(text.word(), "the number of points", kMostTextGridPoints);
+    const auto points = text.to_whole(text.word(), "the number of points", kMaxTextGridPoints);
     if (points == 0) text.refuse("the number of points is 0");
     // Some programs mark only the first axis.
     if (axis == 0) {
@@ -103,7 +103,7 @@ void write_cube(const Path& path, const TextGrid& grid, const TextGridStyle& sty
                 Monitor& monitor) {
   const Geometry& geometry = grid.geometry;
   const Atoms& atoms = grid.atoms;
-  const std::size_t count = atoms.charges.size() <= kMostListedAtoms ? atoms.charges.size() : 0;
+  const std::size_t count = atoms.charges.size() <= kMaxListedAtoms ? atoms.charges.size() : 0;
   std::string header = fmt::format("{}\nOUTER LOOP: X, MIDDLE LOOP: Y, INNER LOOP: Z\n{:5}{}",
                                    style.title, count, in_bohr(geometry.origin));
   for (int a = 0; a < 3; ++a) {
@@ -120,4 +120,4 @@ void write_cube(const Path& path, const TextGrid& grid, const TextGridStyle& sty
   file.commit();
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

@@ -13,7 +13,7 @@
 #include "io/file/file.hpp"
 #include "potential/io/text_grid_values.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 class DxHeader {
@@ -47,13 +47,13 @@ class DxHeader {
       return std::ranges::find(words, word, lower_case) - words.begin();
     };
     const auto has = [&](std::string_view word) { return find(word) < std::ssize(words); };
-    const auto number_after = [&](std::string_view word, int steps, std::int64_t most) {
+    const auto number_after = [&](std::string_view word, int steps, std::int64_t limit) {
       const std::size_t at = find(word) + steps;
       return text.to_whole(at < words.size() ? words[at] : "",
-                           fmt::format("a number after {}", word), most);
+                           fmt::format("a number after {}", word), limit);
     };
     for (int axis = 0; has("gridpositions") && axis < 3; ++axis) {
-      geometry_.shape[axis] = number_after("counts", axis + 1, kMostTextGridPoints);
+      geometry_.shape[axis] = number_after("counts", axis + 1, kMaxTextGridPoints);
       if (geometry_.shape[axis] < 1) text.refuse("a count is {}", geometry_.shape[axis]);
     }
     if (!has("array")) return false;
@@ -122,4 +122,4 @@ void write_opendx(const Path& path, const TextGrid& grid, const TextGridStyle& s
   file.commit();
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

@@ -6,7 +6,7 @@
 #include "io/file/fields.hpp"
 #include "potential/io/atoms.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 constexpr std::string_view kOtherRecords =
@@ -15,7 +15,7 @@ constexpr std::string_view kOtherRecords =
     "seqadv,seqres,modres,het,hetnam,hetsyn,formul,helix,sheet,turn,ssbond,link,cispep,site,cryst1,"
     "origx1,origx2,origx3,scale1,scale2,scale3,mtrix1,mtrix2,mtrix3,anisou,master,obslte,split,"
     "caveat,nummdl,mdltyp,sprsde,user";
-constexpr std::size_t kMostWords = 12;
+constexpr std::size_t kMaxWords = 12;
 
 struct PqrPiece {
   Atoms atoms;
@@ -40,7 +40,7 @@ bool is_residue_number(std::string_view word) {
 
 /// Fixed columns leave no space before a coordinate such as -100.000 or 1000.000.
 void part_numbers(std::vector<std::string_view>& words) {
-  for (std::size_t i = 3; i < words.size() && words.size() <= kMostWords; ++i) {
+  for (std::size_t i = 3; i < words.size() && words.size() <= kMaxWords; ++i) {
     const std::string_view word = words[i];
     const std::size_t point = word.find('.');
     if (point == std::string_view::npos || word.find('.', point + 1) == std::string_view::npos) {
@@ -88,7 +88,7 @@ void parse(TextLines text, PqrPiece& piece) {
                                : record.starts_with("hetatm") ? 6
                                                               : 0;
     if (length > 0 && (record.size() == length || is_digit(record[length]))) {
-      text.words(words, kMostWords);
+      text.words(words, kMaxWords);
       add_atom(text, words, record.size() == length, piece.atoms);
     } else if (record == "model") {
       piece.model_lines.push_back(text.number());
@@ -117,4 +117,4 @@ Atoms read_pqr(const Path& path, Monitor& monitor) {
   return atoms;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

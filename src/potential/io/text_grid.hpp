@@ -4,7 +4,7 @@
 #include "potential/io/atoms.hpp"
 #include "voxphys/array.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 
 constexpr double kBohrInAngstroms = 0.529177210903;
 
@@ -37,4 +37,4 @@ void write_cube(const Path& path, const TextGrid& grid, const TextGridStyle& sty
 void write_opendx(const Path& path, const TextGrid& grid, const TextGridStyle& style,
                   Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

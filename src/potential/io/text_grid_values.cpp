@@ -9,7 +9,7 @@
 #include "io/file/gzip.hpp"
 #include "io/scan/header.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 /// The array with its fastest and its slowest axis exchanged.
@@ -36,8 +36,8 @@ struct Piece {
   std::int64_t footer = 0;
 };
 
-void parse(TextLines text, bool has_footer, std::size_t most, Piece& piece) {
-  piece.values.reserve(std::min<std::size_t>(most, 8192));
+void parse(TextLines text, bool has_footer, std::size_t limit, Piece& piece) {
+  piece.values.reserve(std::min<std::size_t>(limit, 8192));
   while (text.next()) {
     const std::size_t start = text.line().find_first_not_of(" \t");
     if (has_footer && start != std::string_view::npos && text.line()[start] == '#') continue;
@@ -47,7 +47,7 @@ void parse(TextLines text, bool has_footer, std::size_t most, Piece& piece) {
       return;
     }
     for (double value = 0; text.take_number(value, "a value");) {
-      if (piece.values.size() == most)
+      if (piece.values.size() == limit)
         text.refuse("there are more values than the grid has points");
       piece.values.push_back(value);
     }
@@ -133,4 +133,4 @@ void write_grid_values(ByteSink& file, const TextGrid& grid, const TextGridStyle
   });
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

@@ -3,9 +3,9 @@
 
 #include "potential/io/text_grid.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 
-constexpr std::int64_t kMostTextGridPoints = 1 << 15;
+constexpr std::int64_t kMaxTextGridPoints = 1 << 15;
 
 /// Takes three numbers off the line.
 Vector3 take_vector(TextLines& text, std::string_view what);
@@ -20,7 +20,7 @@ class GridValues {
   GridValues(const Path& path, const Index3& shape, bool has_footer);
 
   void take(TextLines& text);
-  /// With x fastest.
+  /// Returns the values with x fastest.
   Array<double> finish();
 
  private:
@@ -32,8 +32,8 @@ class GridValues {
   Array<double> values_;
 };
 
-/// With `each_line` values on a line. `breaks_rows` starts a new one for each run along z.
+/// Writes `each_line` values on a line. `breaks_rows` starts a new one for each run along z.
 void write_grid_values(ByteSink& file, const TextGrid& grid, const TextGridStyle& style,
                        int each_line, bool breaks_rows, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

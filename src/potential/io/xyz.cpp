@@ -6,13 +6,13 @@
 #include "core/text.hpp"
 #include "potential/io/atoms.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 /// The first that a file has counts.
 constexpr std::array<std::string_view, 6> kChargeNames{
     "charges", "charge", "partial_charges", "q", "initial_charges", "initial_charge"};
-constexpr std::int64_t kMostColumns = 10'000;
+constexpr std::int64_t kMaxColumns = 10'000;
 
 struct Columns {
   std::size_t count = 5;
@@ -52,7 +52,7 @@ Columns columns_of(const TextLines& text, std::vector<std::string>& notes) {
   const auto* charge_name = kChargeNames.end();
   int charge_columns = 0;
   for (std::size_t i = 0; i < parts.size(); i += 3) {
-    const std::int64_t width = text.to_whole(parts[i + 2], "a property's width", kMostColumns);
+    const std::int64_t width = text.to_whole(parts[i + 2], "a property's width", kMaxColumns);
     if (width < 1) text.refuse("a property's width is {}", width);
     if (parts[i] == "species") columns.species = columns.count;
     if ((parts[i] == "pos" || parts[i] == "positions") && width == 3)
@@ -76,7 +76,7 @@ Columns columns_of(const TextLines& text, std::vector<std::string>& notes) {
 void parse(TextLines text, const Columns& columns, Atoms& atoms) {
   std::vector<std::string_view> words;
   while (text.next()) {
-    text.words(words, kMostColumns);
+    text.words(words, kMaxColumns);
     if (words.empty()) continue;
     if (words.size() == 1 && parse_number(words[0])) {
       text.refuse("a number stands alone, as at the start of another frame. Give one at a time");
@@ -123,4 +123,4 @@ Atoms read_xyz(const Path& path, Monitor& monitor) {
   return atoms;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential

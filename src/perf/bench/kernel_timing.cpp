@@ -1,4 +1,4 @@
-#include "perf/commands/kernel_timing.hpp"
+#include "perf/bench/kernel_timing.hpp"
 
 #include <numeric>
 
@@ -13,9 +13,9 @@
 #include "engine/sparse/csr.hpp"
 #include "engine/sparse/sliced_matrix.hpp"
 #include "engine/tiles/multigrid.hpp"
-#include "flow/lattice/lattice.hpp"
+#include "perf/bench/flow_domain.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 /// Values between 0.5 and 1.5: zeros would let a processor run cooler, and so faster.
@@ -165,7 +165,7 @@ double timing_bytes(const KernelTask& task) {
 
 double time_kernel(const KernelInput& input, const Stopwatch& watch) {
   require_memory(timing_bytes(input.task), fmt::format("Timing {}", kernel_name(input.task.kernel)),
-                 "Give a smaller --size.");
+                 "Give a smaller `size`.");
   return input.task.precision == Precision::kSingle ? time_in<float>(input, watch)
                                                     : time_in<double>(input, watch);
 }
@@ -178,4 +178,4 @@ double time_bone_setup(const Mask& bone, const Stopwatch& watch) {
   });
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

@@ -1,4 +1,4 @@
-#include "perf/commands/bench_device.hpp"
+#include "perf/bench/trials.hpp"
 
 #include <cmath>
 
@@ -7,33 +7,33 @@
 #include "perf/cache_model.hpp"
 #include "perf/ceilings.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
-/// For two cores. scaled() grows them with the machine.
+/// The sizes of a kernel on two cores. scaled() grows them with the machine.
 struct Sizes {
-  /// In cache, and in memory.
+  /// The data of the first lie in cache, and those of the second in memory.
   std::array<double, 2> calibration;
   std::array<double, 3> trials;
 };
 
 constexpr std::array<Sizes, kKernelNames.size()> kSizes{{
-    {{384, 1200}, {250, 777, 2048}},
-    {{8000, 1.3e6}, {27000, 216000, 2.2e6}},
-    {{8000, 1.3e6}, {27000, 216000, 2.2e6}},
-    {{107, 275}, {70, 190, 350}},
-    {{2048, 1 << 22}, {1 << 13, 1 << 18, 1 << 23}},
-    {{80, 2048}, {256, 1024, 3000}},
-    {{60e3, 1.6e6}, {150e3, 500e3, 3e6}},
-    {{60e3, 1.8e6}, {150e3, 700e3, 3e6}},
+    {.calibration = {384, 1200}, .trials = {250, 777, 2048}},                 // gemm
+    {.calibration = {8000, 1.3e6}, .trials = {27000, 216000, 2.2e6}},         // spmv
+    {.calibration = {8000, 1.3e6}, .trials = {27000, 216000, 2.2e6}},         // ellpack
+    {.calibration = {107, 275}, .trials = {70, 190, 350}},                    // stencil
+    {.calibration = {2048, 1 << 22}, .trials = {1 << 13, 1 << 18, 1 << 23}},  // fft
+    {.calibration = {80, 2048}, .trials = {256, 1024, 3000}},                 // fft2d
+    {.calibration = {60e3, 1.6e6}, .trials = {150e3, 500e3, 3e6}},            // bone
+    {.calibration = {60e3, 1.8e6}, .trials = {150e3, 700e3, 3e6}},            // flow
 }};
 
 /// The stencil's trials take one step, which is a plain sweep, and this many.
 constexpr std::int64_t kSkewedSteps = 16;
-/// In seconds. Of the standard sizes, all but the first are left out if their call would take
-/// longer than the one, or if the run has lasted longer than the other.
-constexpr double kLongestCall = 0.7;
-constexpr double kLongestRun = 40;
+/// A standard size other than the first is left out if its call would take longer than this, or if
+/// the run has lasted longer than that.
+constexpr double kMaxCallSeconds = 0.7;
+constexpr double kMaxRunSeconds = 40;
 
 struct Variant {
   KernelKind kernel;
@@ -46,7 +46,7 @@ std::vector<Variant> variants_of(const BenchPlan& plan, const DeviceInfo& device
   std::vector<Variant> variants;
   for (const std::string_view name : kKernelNames) {
     const KernelKind kernel = kernel_named(name);
-    const Precision chosen = precision_of(plan.task, kernel);
+    const Precision chosen = plan.task.precision_for(kernel);
     for (const Precision precision : {Precision::kSingle, Precision::kDouble}) {
       const bool is_wanted = precision == chosen || !(plan.task.precision || is_solver(kernel));
       if (is_wanted && kernel == plan.kernel.value_or(kernel) &&
@@ -103,17 +103,12 @@ void calibrate_variant(const Variant& variant, const BenchPlan& plan, const Stop
 }
 
 /// The options of each trial at one size.
-std::vector<TaskOptions> cases_of(const BenchPlan& plan, KernelKind kernel) {
+std::vector<TaskChoices> cases_of(const BenchPlan& plan, KernelKind kernel) {
   if (kernel != KernelKind::kStencil || plan.task.steps || plan.task.skew) return {plan.task};
   return {{.steps = 1}, {.steps = kSkewedSteps}};
 }
 
 }  // namespace
-
-Workload bench_workload(const BenchPlan& plan) {
-  const double bytes = plan.quick ? 5e7 : 6e8;
-  return {0, Precision::kSingle, bytes, 0, bytes};
-}
 
 Machine measure_machine(const BenchPlan& plan, Device& device, Monitor& monitor) {
   const Stopwatch watch{device, monitor, plan.seconds()};
@@ -130,7 +125,7 @@ Machine measure_machine(const BenchPlan& plan, Device& device, Monitor& monitor)
 std::vector<Trial> run_trials(const BenchPlan& plan, const Machine& machine, Device& device,
                               Monitor& monitor) {
   const Stopwatch watch{device, monitor, plan.seconds()};
-  const bool is_given = plan.task.matrix || plan.task.scan;
+  const bool is_given = plan.task.has_own_input();
   const std::vector<Variant> variants = variants_of(plan, device.info());
   std::vector<Trial> trials;
   for (const Variant& variant : variants) {
@@ -141,22 +136,24 @@ std::vector<Trial> run_trials(const BenchPlan& plan, const Machine& machine, Dev
       sizes.push_back(
           scaled(size, variant.kernel, data_factor(plan, machine, device.info(), true)));
     }
-    for (const TaskOptions& options : cases_of(plan, variant.kernel)) {
+    for (const TaskChoices& options : cases_of(plan, variant.kernel)) {
       for (const std::int64_t size : sizes) {
         if (is_solver(variant.kernel) && !is_given) {
-          require_memory(100.0 * size, "The model", "Give a smaller --size.");
+          require_memory(100.0 * size, "The model", "Give a smaller `size`.");
         }
         const KernelInput input =
             kernel_input(variant.kernel, variant.precision, size, options, monitor);
         const Prediction predicted = predict(input.task, machine, monitor);
         const bool is_slow =
-            predicted.seconds() > kLongestCall || plan.clock.seconds() > kLongestRun;
+            predicted.seconds() > kMaxCallSeconds || plan.clock.seconds() > kMaxRunSeconds;
         if (plan.sizes.empty() && size != sizes[0] && is_slow) break;
         trials.push_back({input.task, time_kernel(input, watch), predicted});
+        // A trial does not keep the user's matrix alive.
+        trials.back().task.matrix.row = nullptr;
       }
     }
   }
   return trials;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

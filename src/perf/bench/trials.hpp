@@ -3,16 +3,15 @@
 #pragma once
 
 #include "core/timer.hpp"
-#include "job/device_choice.hpp"
-#include "perf/commands/kernel_timing.hpp"
+#include "perf/bench/kernel_timing.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 
 struct BenchPlan {
-  /// None stands for all.
+  /// If it is empty, all kernels run.
   std::optional<KernelKind> kernel;
-  TaskOptions task = {};
-  /// Empty for the standard ones.
+  TaskChoices task = {};
+  /// If it is empty, the standard sizes are used.
   std::vector<std::int64_t> sizes = {};
   /// Little data and short timings, whose figures are rough.
   bool quick = false;
@@ -30,14 +29,12 @@ struct Trial {
   double gflops() const { return predicted.flops / seconds / 1e9; }
 };
 
-/// What measuring the ceilings takes. It draws no GPU in unless the user named one.
-Workload bench_workload(const BenchPlan& plan);
-
-/// The ceilings, and the shares of the plan's kernels.
+/// Measures the ceilings, and the shares of the plan's kernels.
 Machine measure_machine(const BenchPlan& plan, Device& device, Monitor& monitor);
 
-/// By kernel and precision, each from small to large. None has a size that gave the shares.
+/// The trials are ordered by kernel and precision, each from small to large. None has a size that
+/// gave the shares.
 std::vector<Trial> run_trials(const BenchPlan& plan, const Machine& machine, Device& device,
                               Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::perf
