@@ -22,10 +22,10 @@ void measure(const Path& path) {
   system.update_conduction(x);
   system.form_matrix(1, 0, x);
 
-  const Stopwatch watch{*device, monitor, 0.5};
+  const perf::Stopwatch watch{*device, monitor, 0.5};
   const double seconds = watch.time([&] { system.matrix().multiply(x, y); });
   const double bytes = system.matrix().bytes() + x.bytes + y.bytes;
-  const Machine machine = measure_ceilings({*device, monitor, 0.1}, 1);
+  const perf::Machine machine = perf::measure_ceilings({*device, monitor, 0.1}, 1);
   fmt::print(
       "  {:.0f} MB in {:.2f} ms: {:.1f} GB/s. The memory gives {:.1f}, and {:.1f} in reading "
       "alone\n",

@@ -128,15 +128,15 @@ inline void deck(std::string_view bytes, const Path& path) {
 }
 
 inline void codec_stream(std::string_view bytes, const Path& /*path*/) {
-  codec::decode_all(codec::resealed(std::string(bytes)), {}, 1 << 14);
+  physics::codec::decode_all(physics::codec::resealed(std::string(bytes)), {}, 1 << 14);
 }
 
 inline void y4m(std::string_view bytes, const Path& path) {
   std::ofstream(path, std::ios::binary) << bytes;
   Monitor silent;
   InputPipe input(path, silent);
-  const auto source = open_y4m(input);
-  codec::check_format(source->format());
+  const auto source = physics::codec::open_y4m(input);
+  physics::codec::check_format(source->format());
   if (source->format().pixels() > 1 << 20) return;
   for (std::vector<std::byte> frame(source->format().bytes()); source->read(frame);) {
   }
@@ -165,10 +165,10 @@ inline void waveform(std::string_view text, const Path& path) {
 inline void run(const std::string& name, std::string_view bytes, const Path& scratch) {
   static const std::map<std::string, Target> kTargets{
       {"aim", reader(open_aim)},
-      {"cube", charges(read_cube)},
-      {"opendx", charges(read_opendx)},
-      {"pqr", charges(read_pqr)},
-      {"xyz", charges(read_xyz)},
+      {"cube", charges(physics::potential::read_cube)},
+      {"opendx", charges(physics::potential::read_opendx)},
+      {"pqr", charges(physics::potential::read_pqr)},
+      {"xyz", charges(physics::potential::read_xyz)},
       {"bmp", reader(open_bmp)},
       {"descriptions", descriptions},
       {"isq", reader(open_isq)},
