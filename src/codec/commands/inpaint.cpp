@@ -15,8 +15,12 @@
 namespace voxphys::physics::codec {
 namespace {
 
+bool is_picture(const Scan& scan) {
+  return scan.is_file() && is_png_file(scan.name());
+}
+
 Mask read_mask(const InpaintOptions& options, const VolumeInfo& image, Monitor& monitor) {
-  if (is_png_file(options.mask.name()))
+  if (is_picture(options.mask))
     return read_painted_mask(options.mask.name(), image.geometry.shape, monitor);
   const auto source = options.mask.open();
   Geometry grid = image.geometry;
@@ -35,7 +39,7 @@ Mask read_mask(const InpaintOptions& options, const VolumeInfo& image, Monitor& 
 }
 
 InpaintResult fill_picture(const InpaintOptions& options, JobRun& run) {
-  if (!is_png_file(options.image.name())) {
+  if (!is_picture(options.image)) {
     refuse(options.output,
            "is written only from a PNG picture. A scan goes to .nii.gz, .tif or the like");
   }

@@ -54,6 +54,10 @@ OptionList describe_charges(PotentialOptions& options) {
   };
 }
 
+ChargeFile kind_of_input(const PotentialOptions& options) {
+  return options.charges.is_file() ? kind_of(options.charges.name()) : ChargeFile::kScan;
+}
+
 void check_options_suit(const PotentialOptions& options, ChargeFile kind) {
   const bool has_atoms = has_point_charges(kind);
   const auto for_density = [&](bool given, std::string_view flag) {
@@ -161,7 +165,7 @@ TextGrid read_grid(const PotentialOptions& options, ChargeFile kind, JobRun& run
 
 /// Returns the density in e/A3. The run gets a note on the unit that was taken.
 TextGrid read_density(const PotentialOptions& options, JobRun& run) {
-  const ChargeFile kind = kind_of(options.charges.name());
+  const ChargeFile kind = kind_of_input(options);
   TextGrid grid = read_grid(options, kind, run);
   if (options.density_unit == DensityUnit::kAuto) {
     const char* length = kind == ChargeFile::kScan ? "mm"
@@ -283,7 +287,7 @@ PotentialResult potential(const PotentialOptions& options, Session& session) {
   if (session.ranks.size() > 1) throw InputError("potential runs as one process, without mpirun");
   PotentialOptions given = options;
   JobRun run("potential", describe(given), options.run, session);
-  const ChargeFile kind = kind_of(options.charges.name());
+  const ChargeFile kind = kind_of_input(options);
   const PoissonSettings settings = settings_of(options);
   check_options_suit(options, kind);
   const MapStyle style(kind, options.map_format, options.map_unit, options.tolerance);
