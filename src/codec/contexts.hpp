@@ -163,7 +163,7 @@ inline std::array<int, 5> Contexts::node(int size, int x, int y, const NodeMap& 
   const int siblings = ((x & 1) & has(-1, 0)) | ((y & 1) & (has(0, -1) | has(1 - 2 * (x & 1), -1)));
   int parents = 0;
   if (size == 0) {
-    const int* const at = parents_.data + 2 * y * parents_.stride + 2 * x;
+    const int* const at = parents_.data + 2L * y * parents_.stride + 2L * x;
     for (const long i : {0L, 1L, parents_.stride, parents_.stride + 1}) parents += std::abs(at[i]);
   } else if (coarser_ != nullptr) {
     parents = coarser_->landmarks.counts()[size - 1].at(x, y);

@@ -70,16 +70,19 @@ class Probe {
   /// What all the tests below work on.
   void allocate(double bytes) {
     zeros_ = watch_.device.allocate(bytes);
-    engine_.run_each("fill_registers", bytes / register_bytes_, 0.0, zeros_);
+    engine_.run_each("fill_registers", static_cast<std::uint32_t>(bytes / register_bytes_), 0.0,
+                     zeros_);
   }
 
   /// Bytes a second when the groups read so many bytes again and again. A core keeps to its own
   /// piece. A GPU's groups take turns, so that only the cache that all share can serve them.
   double cached_rate(double bytes) {
-    const std::uint32_t pieces = is_cpu_ ? groups_ : std::max(bytes / (64 * kKibi), 1.0);
+    const std::uint32_t pieces =
+        is_cpu_ ? groups_ : static_cast<std::uint32_t>(std::max(bytes / (64 * kKibi), 1.0));
     const std::uint32_t length = row_length(bytes / pieces);
     const double piece_bytes = row_bytes(length);
-    const std::uint32_t repeats = is_cpu_ ? 1 + 64 * kMebi / piece_bytes : 8;
+    const std::uint32_t repeats =
+        is_cpu_ ? static_cast<std::uint32_t>(1 + 64 * kMebi / piece_bytes) : 8;
     return groups_ * piece_bytes * repeats / watch_.time([&] {
       engine_.run("read_pieces", groups_, 0,
                   engine_.arguments(zeros_, pieces, length, repeats, is_cpu_ ? 0U : 37U, out_));
@@ -117,7 +120,7 @@ class Probe {
   std::uint32_t row_length(double piece_bytes) const {
     const double unit = is_cpu_ ? 64 : 128;
     const auto units = static_cast<std::uint32_t>(piece_bytes / std::uint32_t{kStreams} / unit);
-    return ((std::max(units, 1U) - 1) | 1U) * unit / register_bytes_;
+    return static_cast<std::uint32_t>(((std::max(units, 1U) - 1) | 1U) * unit / register_bytes_);
   }
   double row_bytes(std::uint32_t length) const {
     return register_bytes_ * std::uint32_t{kStreams} * length;

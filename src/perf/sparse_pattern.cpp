@@ -18,7 +18,9 @@ SparsePattern cube_pattern(std::int64_t side) {
     std::size_t count = 0;
     for (std::int64_t z = z_begin; z < z_end; ++z) {
       for (std::int64_t y = y_begin; y < y_end; ++y) {
-        for (std::int64_t x = x_begin; x < x_end; ++x) columns[count++] = (z * side + y) * side + x;
+        for (std::int64_t x = x_begin; x < x_end; ++x) {
+          columns[count++] = static_cast<std::int32_t>((z * side + y) * side + x);
+        }
       }
     }
     return std::span<const std::int32_t>(columns.data(), count);

@@ -1,5 +1,6 @@
 #include "perf/io/machine_file.hpp"
 
+#include <algorithm>
 #include <set>
 #include <sstream>
 

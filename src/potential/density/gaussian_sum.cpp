@@ -35,7 +35,7 @@ Taps taps_of(double rate, std::int64_t count, const Shape& shape) {
   const double reach = kGaussianReach / rate + kFilterReach;
   Taps taps(static_cast<std::size_t>(std::min<double>(count, reach)));
   const double widest = std::min(pi, 2 * kGaussianReach * rate);
-  const int angles = std::ceil(widest * (taps.size() + reach) / (2 * pi)) + 1;
+  const int angles = static_cast<int>(std::ceil(widest * (taps.size() + reach) / (2 * pi))) + 1;
   for (int i = 0; i < angles; ++i) {
     const double angle = (i + 0.5) * widest / angles;
     const double cosine = std::cos(angle);

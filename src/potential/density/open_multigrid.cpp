@@ -126,7 +126,7 @@ void OpenMultigrid::set_outer_boundary(std::span<const double> density) {
 void OpenMultigrid::relax(const Level& level, int sweeps) {
   const Lattice& lattice = level.lattice;
   const std::int64_t end = lattice.points[2] - 1;
-  const std::int64_t lag = 2 * sweeps;
+  const std::int64_t lag = 2 * std::int64_t{sweeps};
   const std::int64_t depth = is_cpu(&engine_.device()) ? 2 * slab_planes(lattice) : end + lag;
   for (std::int64_t front = 1; front < end + lag; front += depth) {
     for (std::int64_t half = 0; half < lag; ++half) {

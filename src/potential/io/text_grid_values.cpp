@@ -116,7 +116,7 @@ void write_grid_values(ByteSink& file, const TextGrid& grid, const TextGridStyle
                        int each_line, bool breaks_rows, Monitor& monitor) {
   const Index3& shape = grid.geometry.shape;
   const Array<double> values = turned(grid.values, shape[0], shape[1], shape[2]);
-  const std::int64_t run = breaks_rows ? shape[2] : 64 * each_line;
+  const std::int64_t run = breaks_rows ? shape[2] : 64 * std::int64_t{each_line};
   const std::int64_t count = std::ssize(values);
   write_records(file, (count + run - 1) / run, 32 * run, monitor, [&](char* out, std::int64_t i) {
     const std::int64_t end = std::min(count, (i + 1) * run);
