@@ -6,6 +6,7 @@
 #include "arguments.hpp"
 #include "comm/world.hpp"
 #include "core/file_log.hpp"
+#include "job/job_run.hpp"
 #include "parosol.hpp"
 #include "terminal.hpp"
 
@@ -25,9 +26,9 @@ void run(const Invocation& invocation, Communicator& ranks) {
     result = run_case(invocation.wanted, session);
   }
   if (!ranks.is_root()) return;
-  const auto output = invocation.wanted.settings.find("output");
-  const bool is_piped =
-      output != invocation.wanted.settings.end() && output->second == OptionValue(std::string("-"));
+  // The run records every name of standard output, such as /dev/stdout, as "-".
+  const Option* output = find_option(result.kept->options, "output");
+  const bool is_piped = output != nullptr && output->get() == OptionValue(std::string("-"));
   print(invocation.json ? result.json() : result.summary(), is_piped ? stderr : stdout);
   require_all_done(result);
 }
