@@ -8,7 +8,8 @@
 
 #include "engine/kernels/fft_strips.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Transforms along the middle axis of an array [outer][length][inner].
 template <class Real>
@@ -256,7 +257,7 @@ class EachLine final : public FftAxis<Real> {
       }
     };
     // Threads share out the lines if there are enough, and else each line's strips.
-    if (lines < 4 * thread_count() && length >= 16384) return run(0, lines);
+    if (lines < Index{4} * thread_count() && length >= 16384) return run(0, lines);
     extents_.in_runs(lines, monitor_, run);
   }
 
@@ -274,13 +275,13 @@ Index best_rows(Index length, Index lanes) {
     return (copies + fft_cost(rows)) * rows * parts_of(columns, lanes);
   };
   Index best = 0;
-  double least = HUGE_VAL;
+  double lowest_cost = HUGE_VAL;
   for (Index rows = 4; rows * rows <= length; ++rows) {
     if (length % rows != 0) continue;
     const Index columns = length / rows;
     if (columns > kLongestInLanes && columns > 64 * rows) continue;
-    if (const double both = cost(rows, columns) + cost(columns, rows); both < least) {
-      least = both;
+    if (const double both = cost(rows, columns) + cost(columns, rows); both < lowest_cost) {
+      lowest_cost = both;
       best = rows;
     }
   }
@@ -352,4 +353,4 @@ void Fft<Real>::transform(FftDirection direction, const Complex* in, Complex* ou
 template class Fft<float>;
 template class Fft<double>;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys
