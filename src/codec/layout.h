@@ -46,7 +46,7 @@ struct Sources {
   Rows dense;
 };
 
-/// In quarters of a luma pixel.
+/// A motion vector, in quarters of a luma pixel.
 struct Motion {
   int x;
   int y;

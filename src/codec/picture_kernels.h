@@ -79,7 +79,7 @@ KERNEL(compensate, Rows reference, const Motion* vectors, int columns, int shift
       for (int corner = 0, done = 0; done != 15; ++corner) {
         if ((done >> corner & 1) != 0) continue;
         const Motion vector = corners[corner];
-        Ints shares[2] = {};  // Of the upper and the lower corners that have this vector
+        Ints shares[2] = {};  // The weights of the upper and lower corners with this vector
         for (int other = corner; other < 4; ++other) {
           if (corners[other].x != vector.x || corners[other].y != vector.y) continue;
           done |= 1 << other;

@@ -21,9 +21,9 @@ struct StripMatrix {
   const Beside* beside;
   const Direction* directions;
   int direction_count;
-  /// May be null.
+  /// It may be null.
   const float* leak;
-  /// Of the diagonal, and 0 at known voxels.
+  /// The inverse of the diagonal, and 0 at known voxels.
   const float* inverse;
   /// 1 for each strip whose y + z is odd.
   const unsigned char* odd;

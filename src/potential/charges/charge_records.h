@@ -5,7 +5,7 @@ enum {
   /// A charge spreads over so many nodes along each axis, of which kNodesBelow lie below its cell.
   kSplineOrder = 8,
   kNodesBelow = 3,
-  kMostDegree = 24,
+  kMaxDegree = 24,
 };
 
 /// Charges, and the sums that kernels add to.
@@ -31,6 +31,6 @@ struct MeshFrame {
 struct Screen {
   double cutoff;
   int degree;
-  double potential[kMostDegree + 1];
-  double field[kMostDegree + 1];
+  double potential[kMaxDegree + 1];
+  double field[kMaxDegree + 1];
 };

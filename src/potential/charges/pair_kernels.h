@@ -83,7 +83,7 @@ KERNEL(add_all_pairs, const ChargeArrays* targets, Index first, Index end,
 /// Calls `work.template operator()<degree>()`.
 template <int kDegree = 8, class Work>
 INLINE void with_degree(int degree, const Work& work) {
-  if constexpr (kDegree < kMostDegree) {
+  if constexpr (kDegree < kMaxDegree) {
     if (degree > kDegree) return with_degree<kDegree + 4>(degree, work);
   }
   work.template operator()<kDegree>();

@@ -6,12 +6,12 @@
 namespace voxphys::physics::potential {
 namespace {
 
-using Polynomial = std::array<double, kMostDegree + 1>;
+using Polynomial = std::array<double, kMaxDegree + 1>;
 
 /// The factors of Chebyshev's polynomials that interpolate a function on [-1, 1].
 template <class Function>
 Polynomial chebyshev_series(const Function& function) {
-  constexpr int kNodes = kMostDegree + 1;
+  constexpr int kNodes = kMaxDegree + 1;
   Polynomial series{};
   for (int i = 0; i < kNodes; ++i) {
     const double angle = std::numbers::pi * (i + 0.5) / kNodes;
@@ -53,7 +53,7 @@ Splitting::Splitting(PoissonMethod mesh_method, double wanted_error)
   const Polynomial potentials = chebyshev_series(potential);
   const Polynomial fields = chebyshev_series(field);
   int degree = 8;
-  while (degree < kMostDegree && std::abs(fields[degree + 1]) * std::pow(cutoff, 3) > 5 * error) {
+  while (degree < kMaxDegree && std::abs(fields[degree + 1]) * std::pow(cutoff, 3) > 5 * error) {
     degree += 4;
   }
   unit_screen_ = {.cutoff = cutoff, .degree = degree};
