@@ -12,7 +12,7 @@
 #include "core/threads.hpp"
 #include "device/engine.hpp"
 
-namespace voxphys {
+namespace voxphys::perf {
 namespace {
 
 #include "perf/ceiling_counts.h"
@@ -40,7 +40,7 @@ class Probe {
                 : watch.device.info().is_gpu ? 4096
                                              : 16),
         items_(is_cpu_ ? groups_ : groups_ * watch.device.group_items()),
-        out_(watch.device.allocate(sizeof(double) * std::max(items_, kMostGroups))) {
+        out_(watch.device.allocate(sizeof(double) * std::max(items_, kMaxGroups))) {
     engine_.run_each("describe_register", 1, out_);
     register_bytes_ = engine_.read(out_, 0, 1)[0];
   }
@@ -70,16 +70,19 @@ class Probe {
   /// What all the tests below work on.
   void allocate(double bytes) {
     zeros_ = watch_.device.allocate(bytes);
-    engine_.run_each("fill_registers", bytes / register_bytes_, 0.0, zeros_);
+    engine_.run_each("fill_registers", static_cast<std::uint32_t>(bytes / register_bytes_), 0.0,
+                     zeros_);
   }
 
   /// Bytes a second when the groups read so many bytes again and again. A core keeps to its own
   /// piece. A GPU's groups take turns, so that only the cache that all share can serve them.
   double cached_rate(double bytes) {
-    const std::uint32_t pieces = is_cpu_ ? groups_ : std::max(bytes / (64 * kKibi), 1.0);
+    const std::uint32_t pieces =
+        is_cpu_ ? groups_ : static_cast<std::uint32_t>(std::max(bytes / (64 * kKibi), 1.0));
     const std::uint32_t length = row_length(bytes / pieces);
     const double piece_bytes = row_bytes(length);
-    const std::uint32_t repeats = is_cpu_ ? 1 + 64 * kMebi / piece_bytes : 8;
+    const std::uint32_t repeats =
+        is_cpu_ ? static_cast<std::uint32_t>(1 + 64 * kMebi / piece_bytes) : 8;
     return groups_ * piece_bytes * repeats / watch_.time([&] {
       engine_.run("read_pieces", groups_, 0,
                   engine_.arguments(zeros_, pieces, length, repeats, is_cpu_ ? 0U : 37U, out_));
@@ -88,7 +91,7 @@ class Probe {
 
   /// Bytes a second through all of the buffer.
   double streaming_rate(bool writes) {
-    const std::uint32_t pieces = is_cpu_ ? 16 * groups_ : kMostGroups;
+    const std::uint32_t pieces = is_cpu_ ? 16 * groups_ : kMaxGroups;
     const std::uint32_t length = row_length(1.0 * zeros_.bytes / pieces);
     return (writes ? 1.5 : 1) * pieces * row_bytes(length) / watch_.time([&] {
       if (writes) {
@@ -111,13 +114,13 @@ class Probe {
   }
 
  private:
-  static constexpr std::uint32_t kMostGroups = 1 << 14;
+  static constexpr std::uint32_t kMaxGroups = 1 << 14;
 
   /// An odd number of whole lines, so that a piece's rows fall into different cache sets.
   std::uint32_t row_length(double piece_bytes) const {
     const double unit = is_cpu_ ? 64 : 128;
     const auto units = static_cast<std::uint32_t>(piece_bytes / std::uint32_t{kStreams} / unit);
-    return ((std::max(units, 1U) - 1) | 1U) * unit / register_bytes_;
+    return static_cast<std::uint32_t>(((std::max(units, 1U) - 1) | 1U) * unit / register_bytes_);
   }
   double row_bytes(std::uint32_t length) const {
     return register_bytes_ * std::uint32_t{kStreams} * length;
@@ -152,8 +155,8 @@ void raise_peaks(Probe& probe, const DeviceInfo& device, Machine& machine) {
 
 /// No back end says how large a GPU's last cache is, so this takes the most data that are read much
 /// faster than the memory.
-void find_device_cache(Probe& probe, Machine& machine, double most_bytes) {
-  for (double bytes = most_bytes; bytes >= kMebi / 4; bytes /= 2) {
+void find_device_cache(Probe& probe, Machine& machine, double max_bytes) {
+  for (double bytes = max_bytes; bytes >= kMebi / 4; bytes /= 2) {
     const double rate = probe.cached_rate(bytes) / kGiga;
     if (rate < 1.5 * machine.memory_gb_per_s) continue;
     machine.l2_kib = bytes / kKibi;
@@ -230,4 +233,4 @@ Machine measure_ceilings(const Stopwatch& watch, double scale) {
   return machine;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::perf

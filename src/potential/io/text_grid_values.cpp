@@ -9,7 +9,7 @@
 #include "io/file/gzip.hpp"
 #include "io/scan/header.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::potential {
 namespace {
 
 /// The array with its fastest and its slowest axis exchanged.
@@ -36,8 +36,8 @@ struct Piece {
   std::int64_t footer = 0;
 };
 
-void parse(TextLines text, bool has_footer, std::size_t most, Piece& piece) {
-  piece.values.reserve(std::min<std::size_t>(most, 8192));
+void parse(TextLines text, bool has_footer, std::size_t limit, Piece& piece) {
+  piece.values.reserve(std::min<std::size_t>(limit, 8192));
   while (text.next()) {
     const std::size_t start = text.line().find_first_not_of(" \t");
     if (has_footer && start != std::string_view::npos && text.line()[start] == '#') continue;
@@ -47,7 +47,7 @@ void parse(TextLines text, bool has_footer, std::size_t most, Piece& piece) {
       return;
     }
     for (double value = 0; text.take_number(value, "a value");) {
-      if (piece.values.size() == most)
+      if (piece.values.size() == limit)
         text.refuse("there are more values than the grid has points");
       piece.values.push_back(value);
     }
@@ -116,7 +116,7 @@ void write_grid_values(ByteSink& file, const TextGrid& grid, const TextGridStyle
                        int each_line, bool breaks_rows, Monitor& monitor) {
   const Index3& shape = grid.geometry.shape;
   const Array<double> values = turned(grid.values, shape[0], shape[1], shape[2]);
-  const std::int64_t run = breaks_rows ? shape[2] : 64 * each_line;
+  const std::int64_t run = breaks_rows ? shape[2] : 64 * std::int64_t{each_line};
   const std::int64_t count = std::ssize(values);
   write_records(file, (count + run - 1) / run, 32 * run, monitor, [&](char* out, std::int64_t i) {
     const std::int64_t end = std::min(count, (i + 1) * run);
@@ -133,4 +133,4 @@ void write_grid_values(ByteSink& file, const TextGrid& grid, const TextGridStyle
   });
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::potential
