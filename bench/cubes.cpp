@@ -2,7 +2,7 @@
 // Table 5.1 of the paper on bone that docs/performance.md cites. The cubes are in the axial test.
 #include "bone/model/mechanical_test.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 void solve_cube(int side) {
@@ -40,7 +40,7 @@ void solve_cube(int side) {
 }
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone
 
 int main() try {
   for (const int side : {3, 4, 8, 15, 31, 47}) voxphys::solve_cube(side);

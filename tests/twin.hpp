@@ -10,6 +10,8 @@
 
 namespace voxphys::twin {
 
+using physics::bone::Elasticity;
+
 using Matrix24 = std::array<std::array<double, 24>, 24>;
 using StrainMatrix = std::array<std::array<double, 24>, 6>;
 

@@ -1,4 +1,4 @@
-#include <bone/commands/bone.hpp>
+#include <voxphys/bone.hpp>
 
 int main(int count, char** words) {
   if (count != 2) return 2;

@@ -17,14 +17,28 @@ class Phrase {
     std::string value = {};
   };
 
-  Phrase(std::string_view flag, const std::string& text)
+  enum class Values {
+    /// A value is one word with its unit, and a word may stand without a value.
+    kOneWord,
+    /// A value runs up to the next key, and a comma or a semicolon may stand before that.
+    kUpToNextKey,
+  };
+
+  Phrase(std::string_view flag, const std::string& text, Values values = Values::kOneWord)
       : place_(fmt::format("{} '{}'", flag, text)) {
+    const bool runs_on = values == Values::kUpToNextKey;
+    const std::string spaced = runs_on ? without_punctuation(text) : text;
     bool awaits_value = false;
-    const std::vector<std::string_view> parts = split(text, " \t\r\n");
+    const std::vector<std::string_view> parts = split(spaced, kSpaces);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       std::string_view part = parts[i];
       const bool is_key = i + 1 < parts.size() && parts[i + 1].starts_with('=');
-      if (!awaits_value && !is_key && continues_unit(part)) {
+      const bool is_bare = !is_key && part.find('=') == std::string_view::npos;
+      if (runs_on && is_bare && words_.empty()) {
+        throw InputError("'{}' is not of the form KEY=VALUE", part);
+      }
+      if (runs_on && !is_bare && !part.starts_with('=')) awaits_value = false;
+      if (!awaits_value && (runs_on ? is_bare : !is_key && continues_unit(part))) {
         words_.back().value += ' ' + std::string(part);
         continue;
       }
@@ -41,9 +55,9 @@ class Phrase {
   const std::string& place() const { return place_; }
   const std::vector<Word>& words() const { return words_; }
 
-  template <class... Values>
-  [[noreturn]] void reject(fmt::format_string<Values...> format, Values&&... values) const {
-    throw InputError("{}: {}", place_, fmt::format(format, std::forward<Values>(values)...));
+  template <class... Parts>
+  [[noreturn]] void reject(fmt::format_string<Parts...> format, Parts&&... parts) const {
+    throw InputError("{}: {}", place_, fmt::format(format, std::forward<Parts>(parts)...));
   }
 
   void allow_only(const std::vector<std::string>& keys) const {
@@ -90,6 +104,26 @@ class Phrase {
   }
 
  private:
+  static constexpr std::string_view kSpaces = " \t\r\n";
+
+  /// The text with spaces in place of the commas and semicolons before each key and at its end.
+  static std::string without_punctuation(std::string text) {
+    enum { kBeforeKey, kBeforeSign, kInKey, kInValue } place = kBeforeKey;
+    for (auto letter = text.rbegin(); letter != text.rend(); ++letter) {
+      const bool is_space = kSpaces.find(*letter) != std::string_view::npos;
+      const bool separates = is_space || *letter == ',' || *letter == ';';
+      if (*letter == '=') {
+        place = kBeforeSign;
+      } else if (!separates) {
+        place = place == kBeforeSign || place == kInKey ? kInKey : kInValue;
+      } else if (place == kInKey || place == kBeforeKey) {
+        *letter = ' ';
+        place = kBeforeKey;
+      }
+    }
+    return text;
+  }
+
   /// Whether the part goes on with a quantity, as the last two do in "film=10 W/(m2 K)".
   bool continues_unit(std::string_view part) const {
     return !words_.empty() && !split_quantity(words_.back().value).number.empty() && is_unit(part);

@@ -5,7 +5,7 @@
 #include "image/vector3.hpp"
 #include "twin.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Turns the fourth-order tensor index by index, from the material's `axes` to x, y and z.
@@ -50,4 +50,4 @@ TEST(Anisotropy, FindsTheAxesAndConstantsOfATurnedMaterial) {
 }
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 #include "engine/grid/transport.hpp"
 #include "engine/kernel_fixture.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 using NodalForces = std::map<Index3, Vector3>;
@@ -108,4 +108,4 @@ INSTANTIATE_TEST_SUITE_P(Devices, PlasticKernels,
                          target_name);
 
 }  // namespace
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -12,6 +12,8 @@
 
 namespace voxphys {
 
+using namespace physics::bone;
+
 using Values = std::vector<double>;
 using Target = std::tuple<DeviceInfo, Precision>;
 

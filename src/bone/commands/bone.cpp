@@ -1,13 +1,10 @@
-#include "bone/commands/bone.hpp"
-
+// voxphys bone: a linear mechanical test of a scan.
 #include <cmath>
-#include <numeric>
+#include <numbers>
 
-#include "bone/commands/bone_presets.hpp"
-#include "bone/commands/bone_report.hpp"
-#include "bone/model/end_caps.hpp"
-#include "bone/model/partial_ends.hpp"
-#include "engine/grid/transport.hpp"
+#include "bone/commands/commands.hpp"
+#include "bone/commands/records.hpp"
+#include "bone/commands/testing_machine.hpp"
 
 namespace voxphys {
 namespace {
@@ -23,67 +20,137 @@ constexpr Range kCriticalVolumes{.low = 0,
                                  .excludes_low = true,
                                  .excludes_high = true,
                                  .hint = "It is a fraction, such as 0.02 for 2%"};
+/// At the default tolerance, a reaction is uncertain by more than this share of the largest one.
+constexpr double kReactionNoise = 1e-5;
+/// A share of the load is a difference of forces in single precision.
+constexpr double kShareNoise = 1e-6;
 
-/// In mm2. End caps may stand out of a mask, so its empty slices do not count.
-double section_of(const ScanModel& scan, int axis) {
-  const Box& box = scan.model.box;
-  const int a = (axis + 1) % 3;
-  const int b = (axis + 2) % 3;
-  const double face = scan.model.voxel_size[a] * scan.model.voxel_size[b];
-  if (!scan.mask) return face * box.extent(a) * box.extent(b);
-  std::vector<double> areas = slice_areas(*scan.mask, box, axis);
-  std::erase(areas, 0.0);
-  return face * std::reduce(areas.begin(), areas.end()) / areas.size();
+Keys response_keys(const Solution& solution) {
+  const Response response = solution.response.value_or(Response{});
+  const bool rotates = solution.response && is_rotation(solution.test);
+  const bool moves = solution.response && !rotates;
+  const auto or_null = [&](Key each) { return std::move(each).when(moves).or_null(); };
+  return Keys{
+             or_null(key("stiffness_N_per_mm", response.stiffness, "N/mm",
+                         "The force over the displacement of the top")
+                         .first()),
+             or_null(key("force_N", response.load, "N", "The force at this strain")),
+             or_null(
+                 key("failure_load_N", response.failure_load, "N",
+                     "The force at which the bone fails, by Pistoia's or the preset's criterion")
+                     .first()),
+             key("pistoia_load_N", response.pistoia_load, "N",
+                 "Pistoia's failure load, where a preset has another criterion"),
+             or_null(key("apparent_modulus_MPa", response.apparent_modulus, "MPa",
+                         "The force over the section and the strain")
+                         .first()),
+         } +
+         when(moves, {key("section_mm2", response.section, "mm2",
+                          "The mean section of the mask, or that of the box around the bone"),
+                      key("strain", response.amplitude, "", "The compression or the shear")}) +
+         when(rotates,
+              {key("rotational_stiffness_N_mm_per_rad", response.stiffness, "N mm/rad",
+                   "The moment over the angle")
+                   .first(),
+               key("moment_N_mm", response.load, "N mm", "The moment at this angle").first(),
+               key("failure_moment_N_mm", response.failure_load, "N mm",
+                   "The moment at which the bone fails, by Pistoia's criterion")
+                   .first(),
+               key("angle_deg", response.amplitude * 180 / std::numbers::pi, "degrees",
+                   "The angle between the ends")});
 }
 
-/// `energy` is u'Ku at an amplitude of 1. Its error is of second order, unlike that of a reaction.
-Response response_of(double energy, const Loading& loading, const LoadingOptions& options,
-                     const ScanModel& scan) {
-  const double travel = loading.mechanics.travel;
-  Response response{.stiffness = energy / (travel * travel), .amplitude = loading.amplitude};
-  if (const auto given = options.force ? options.force : options.moment) {
-    response.amplitude = *given / (response.stiffness * travel);
+/// Reactions that the solver cannot tell from 0 are measured against the largest of all supports.
+Key supports_key(const std::vector<SupportReaction>& supports) {
+  double largest = 0;
+  for (const SupportReaction& each : supports) {
+    for (const double force : each.reaction) largest = std::max(largest, std::abs(force));
   }
-  response.load = response.stiffness * travel * std::abs(response.amplitude);
-  const double height = scan.model.voxel_size[loading.axis] * scan.model.box.extent(loading.axis);
-  response.section = section_of(scan, loading.axis);
-  response.apparent_modulus = energy / (response.section * height);
-  return response;
-}
-
-void add_supports(BoneResult& result, Analysis& analysis, const Loading& loading) {
-  const auto name = [](const std::vector<Support>& supports, const std::vector<Vector3>& values) {
-    std::vector<std::pair<std::string, Vector3>> named;
-    named.reserve(values.size());
-    for (std::size_t i = 0; i < values.size(); ++i) named.emplace_back(supports[i].text, values[i]);
-    return named;
-  };
-  if (!loading.supports.empty()) {
-    result.supports =
-        name(loading.supports, reactions(analysis, loading.mechanics.load, loading.supports));
-  }
-  if (!loading.loads.empty())
-    result.loads = name(loading.loads, deflections(analysis, loading.loads));
-}
-
-/// Gives the result its failure load: Pistoia's or, in compression, the one that a preset defines.
-void add_strength(BoneResult& result, double pistoia_factor, const ScanModel& scan) {
-  result.failure_factor = result.pistoia_factor = pistoia_factor;
-  if (!result.response) return;
-  Response& response = *result.response;
-  response.failure_load = pistoia_factor * response.load;
-  const auto strain = scan.preset ? find_preset(*scan.preset).crawford_strain : std::nullopt;
-  constexpr std::array kCompressions{Test::kFreeTop, Test::kAxial, Test::kUniaxial,
-                                     Test::kConfined};
-  if (!strain || response.amplitude < 0 || std::ranges::count(kCompressions, result.test) == 0)
-    return;
-  const double height = scan.recipe.caps->seat_slices * result.voxel_size[result.axis];
-  response.pistoia_load =
-      std::exchange(response.failure_load, *strain * response.stiffness * height);
-  result.failure_factor = response.failure_load / response.load;
+  Key made = key("supports", supports, "", "The reaction of each support").when(!supports.empty());
+  for (Value& row : made.value.items) row.members.back().round_off = kReactionNoise * largest;
+  return made;
 }
 
 }  // namespace
+
+Keys describe(const SupportReaction& support) {
+  return {key("support", support.support, "", "The support as it was given"),
+          key("reaction_N", support.reaction, "N", "Its force on the bone, along x, y and z")};
+}
+
+Keys describe(const LoadDisplacement& load) {
+  return {key("load", load.load, "", "The load as it was given"),
+          key("displacement_mm", load.displacement, "mm", "The mean displacement under it")};
+}
+
+Keys describe(const LabelResult& label) {
+  const auto spread = [](const std::string& name, const Spread& values, const char* unit,
+                         const std::string& what) {
+    // Squares in single precision leave a deviation of this share where all values are equal.
+    constexpr double kDeviationNoise = 1e-5;
+    return Keys{key("mean_" + name, values.mean, unit, "The mean " + what),
+                key("sd_" + name, values.deviation, unit, "The standard deviation of the " + what)
+                    .zero_below(kDeviationNoise * values.mean)
+                    .detail(),
+                key("max_" + name, values.max, unit, "The maximum " + what).detail()};
+  };
+  const Value name = label.label == std::floor(label.label)
+                         ? Value::of_integer(std::llround(label.label))
+                         : Value::of_number(label.label);
+  const auto [bottom, top] = label.load_shares.value_or(std::array<double, 2>{});
+  return Keys{key("label", name, "", "The label").typed("float"),
+              key("elements", label.elements, "", "Its voxels in the model")} +
+         when(label.load_shares.has_value(),
+              {key("load_share_bottom", bottom, "", "Its share of the load at the bottom")
+                   .zero_below(kShareNoise),
+               key("load_share_top", top, "", "Its share of the load at the top")
+                   .zero_below(kShareNoise)}) +
+         spread("sed_MPa", label.energy_density, "MPa", "strain energy density") +
+         spread("von_mises_MPa", label.von_mises, "MPa", "von Mises stress") +
+         spread("effective_strain", label.effective_strain, "", "effective strain");
+}
+
+Keys describe(const Solution& solution) {
+  namespace ours = physics::bone;
+  const SpecimenRecord& specimen = solution.specimen;
+  const std::vector<double>& history = solution.history;
+  // A custom test has no stiffness and no failure load, so other numbers come first.
+  const auto first_if_custom = [&](Key each) {
+    if (solution.test == Test::kCustom && !solution.response) each.prominence = Prominence::kFirst;
+    return each;
+  };
+  return Keys{ours::test_key(solution.test),
+              ours::axis_key(solution.axis).when(solution.response.has_value())} +
+         response_keys(solution) +
+         Keys{
+             first_if_custom(key("strain_energy_N_mm", solution.strain_energy, "N mm",
+                                 "The strain energy under this load")),
+             first_if_custom(key("failure_factor", solution.failure_factor, "",
+                                 "The factor on this load at which the bone fails")),
+             supports_key(solution.supports),
+             key("loads", solution.loads, "", "The displacement under each load")
+                 .when(!solution.loads.empty()),
+             key("labels", solution.labels, "", "What each label carries and bears")
+                 .when(!solution.labels.empty()),
+             ours::elements_key(specimen),
+             ours::pieces_key(specimen),
+             ours::dropped_voxels_key(specimen),
+             key("dropped_pieces", specimen.dropped_pieces, "", "The separate pieces among that")
+                 .on_model(),
+             first_if_custom(key("bone_volume_fraction", solution.volume_fraction, "",
+                                 "BV/TV: the bone's share of the scan, or of the mask")),
+             key("threshold", solution.threshold, "", "The threshold, in stored values").on_model(),
+             ours::voxel_size_key(specimen),
+             ours::size_key(specimen),
+             key("iterations", history.size(), "", "The iterations of the solver").on_model(),
+             key("estimated_error", history.empty() ? 0.0 : history.back(), "",
+                 "The solver's relative error in the stiffness, without that of the mesh")
+                 .on_model(),
+             key("history", history, "", "That estimate after each iteration").stored(),
+             ours::precision_key(solution.precision),
+         } +
+         describe(solution.model);
+}
 
 OptionList describe(BoneOptions& options) {
   return describe(options.model) + describe(options.loading) +
@@ -99,48 +166,11 @@ OptionList describe(BoneOptions& options) {
          describe(options.fields) + describe(options.solver) + describe(options.run);
 }
 
-BoneResult bone(const BoneOptions& options, Session& session) {
+Solution bone(const BoneOptions& options, Session& session) {
   BoneOptions given = options;
   JobRun run("bone", describe(given), options.run, session);
-  Accuracy accuracy = accuracy_of(options.solver);
-  accuracy.displacements =
-      (run.gives_fields() && options.fields.wants("displacement")) || !options.loading.load.empty();
-  accuracy.reactions = !options.loading.support.empty();
-  ScanModel scan = read_model(options.model, run);
-  const Loading loading = prepare_loading(options.loading, scan, run);
-  const Model& model = scan.model;
-  const auto analysis = start_analysis(model, options.solver, run);
-  const Convergence convergence = analysis->solve(loading.mechanics.load, accuracy);
-  run.end_stage("solve");
-
-  BoneResult result{.test = loading.test,
-                    .axis = loading.axis,
-                    .specimen = loading.specimen,
-                    .voxel_size = model.voxel_size,
-                    .volume_fraction = scan.volume_fraction,
-                    .threshold = scan.threshold,
-                    .history = convergence.history,
-                    .precision = analysis->precision()};
-  if (loading.mechanics.travel != 0) {
-    result.response = response_of(convergence.energy, loading, options.loading, scan);
-  }
-  const double factor = result.response ? result.response->amplitude : 1;
-  result.strain_energy = convergence.energy * factor * factor / 2;
-  const double strain = std::abs(factor) * analysis->strain_exceeded_by(options.critical_volume);
-  add_strength(result, options.critical_strain / strain, scan);
-  add_supports(result, *analysis, loading);
-  if (scan.regions) {
-    const bool has_ends = loading.mechanics.platens && loading.test != Test::kSymmetricShear;
-    result.labels =
-        label_results(*analysis, read_cells(analysis->grid(), *scan.regions, run.monitor()), factor,
-                      has_ends ? &loading.mechanics : nullptr, loading.axis);
-  }
-  run.end_stage("evaluate");
-  write_fields(bone_fields(options.fields, *analysis, loading.mechanics.load, factor),
-               options.fields.field_format, analysis->grid(), model.bone, scan.geometry, run);
-  write_bone_report(options, result, scan, loading, *analysis, factor, run);
-  run.finish(result);
-  return result;
+  return physics::bone::TestingMachine().test(physics::bone::read_model(options.model, run),
+                                              options, run);
 }
 
 Command bone_command() {

@@ -1,51 +1,31 @@
-#include "bone/commands/homogenize.hpp"
-
-#include <nlohmann/json.hpp>
-
-#include "bone/commands/bone_loading.hpp"
-#include "bone/commands/bone_surroundings.hpp"
-#include "bone/model/filled_box.hpp"
-#include "bone/model/outline.hpp"
-#include "job/facts.hpp"
+// voxphys homogenize: the stiffness matrix of a box of bone.
+#include "bone/commands/commands.hpp"
+#include "bone/commands/records.hpp"
+#include "bone/commands/stages.hpp"
+#include "bone/elastic/homogenization.hpp"
+#include "bone/setup/box_specimen.hpp"
 #include "job/job_report.hpp"
 #include "report/radial.hpp"
 
 namespace voxphys {
 namespace {
 
-void report(const HomogenizeResult& result, JobRun& run) {
-  if (!run.reports() || !run.ranks().is_root()) return;
-  const Json json = result;
+/// Entries below this share of a matrix's largest are the round-off of single precision.
+constexpr double kMatrixNoise = 1e-6;
+/// Six solves to a loose tolerance take about as long as this many ordinary ones.
+constexpr double kHomogenizationSolves = 4;
+
+void write_homogenization_report(const Stiffness& stiffness, bool is_periodic, JobRun& run) {
+  if (!run.ranks().is_root()) return;
   Page page = start_report("Homogenisation",
                            fmt::format("The stiffness of the box under {} conditions.",
-                                       result.periodic ? "periodic" : "FAIM's"),
-                           json, {"youngs_moduli_MPa", "bone_volume_fraction"}, run);
+                                       is_periodic ? "periodic" : "FAIM's"),
+                           run);
   page.add_figures({{"directional_modulus.png", "Young's modulus along each direction.", [&] {
-                       return draw_radial(DirectionalModulus(result.matrix.stiffness),
+                       return draw_radial(physics::bone::DirectionalModulus(stiffness),
                                           "Young's modulus (MPa)");
                      }}});
-  write_report(page, json, run);
-}
-
-/// Gives the model its box, and keeps the bone in it that carries load.
-void choose_specimen(HomogenizeResult& result, Keep keep, ScanModel& scan, JobRun& run) {
-  Model& model = scan.model;
-  const std::optional<Mask> stiff = find_stiff(scan, run.monitor());
-  const Box& box = model.box =
-      filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, run.monitor()));
-  const std::int64_t total = model.bone.count();
-  keep_box(model.bone, box);
-  result.volume_fraction =
-      model.bone.count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
-  result.specimen = keep_crossing(model.bone, box,
-                                  model.periodic ? Contact::kPeriodicFace : Contact::kFace, keep);
-  result.specimen.dropped_voxels = total - result.specimen.voxels;
-  for (int axis = 0; axis < 3; ++axis)
-    result.size[axis] = model.voxel_size[axis] * box.extent(axis);
-  if (same(box, {{}, model.bone.shape()})) return;
-  run.add_notes({fmt::format(
-      "The bone fills only x {}-{}, y {}-{}, z {}-{}, which was homogenised.", box.low[0],
-      box.high[0] - 1, box.low[1], box.high[1] - 1, box.low[2], box.high[2] - 1)});
+  write_report(page, run);
 }
 
 }  // namespace
@@ -54,54 +34,84 @@ OptionList describe(HomogenizeOptions& options) {
   return describe(options.model) +
          OptionList{
              option("periodic", options.periodic, "", "Periodic conditions, in place of FAIM's"),
-             keep_option(options.keep),
+             physics::bone::keep_option(options.keep),
          } +
          describe(options.solver) + describe(options.run);
 }
 
+Keys describe(const HomogenizeResult& result) {
+  namespace ours = physics::bone;
+  const Orthotropy& orthotropy = result.orthotropy;
+  const EngineeringConstants constants = orthotropy.constants.value_or(EngineeringConstants{});
+  const auto constant = [&](Key each) {
+    return std::move(each).when(orthotropy.constants.has_value()).or_null().first();
+  };
+  return Keys{
+             key("conditions", std::string(result.periodic ? "periodic" : "FAIM"), "",
+                 "The boundary conditions"),
+             key("stiffness_matrix_MPa", result.matrix.stiffness, "MPa",
+                 "The apparent stiffness, in the order xx, yy, zz, yz, zx, xy"),
+             key("orthotropic_axes", orthotropy.axes, "",
+                 "The axes in which it is most nearly orthotropic"),
+             key("orthotropic_matrix_MPa", orthotropy.stiffness, "MPa",
+                 "The stiffness in those axes"),
+             key("orthotropic_misfit", orthotropy.misfit, "",
+                 "The share of it that is not orthotropic")
+                 .zero_below(kMatrixNoise),
+             constant(key("youngs_moduli_MPa", constants.moduli, "MPa",
+                          "Young's moduli along those axes")),
+             constant(key("shear_moduli_MPa", constants.shear_moduli, "MPa",
+                          "The shear moduli of the planes 23, 31 and 12")),
+             constant(key("poisson_ratios", constants.poisson_ratios, "",
+                          "Poisson's ratios 23, 31 and 12")
+                          .zero_below(kMatrixNoise)),
+             ours::elements_key(result.specimen),
+             ours::pieces_key(result.specimen),
+             ours::dropped_voxels_key(result.specimen),
+             key("bone_volume_fraction", result.volume_fraction, "",
+                 "BV/TV: the bone's share of the box"),
+             ours::voxel_size_key(result.specimen),
+             ours::size_key(result.specimen),
+             key("iterations", result.matrix.iterations, "", "The iterations of all six solves")
+                 .on_model(),
+             key("estimated_error", result.matrix.estimated_error, "",
+                 "The solver's largest relative error on the diagonal, without that of the mesh")
+                 .on_model(),
+         } +
+         describe(result.model);
+}
+
 HomogenizeResult homogenize(const HomogenizeOptions& options, Session& session) {
+  namespace ours = physics::bone;
   HomogenizeOptions given = options;
   JobRun run("homogenize", describe(given), options.run, session);
-  const Accuracy accuracy = accuracy_of(options.solver);
-  ScanModel scan = read_model(options.model, run);
-  Model& model = scan.model;
-  HomogenizeResult result{.periodic = options.periodic, .voxel_size = model.voxel_size};
-  model.periodic = options.periodic;
-  choose_specimen(result, options.keep, scan, run);
+  ours::ScanModel scan = ours::read_model(options.model, run);
+  scan.model.periodic = options.periodic;
+  const ours::Specimen specimen = ours::mount_box(options.keep, scan, run.monitor());
+  run.add_notes(scan.notes);
   run.end_stage("pieces");
-  result.matrix = homogenize(*start_analysis(model, options.solver, run, {.solves = 4}), accuracy);
+  HomogenizeResult result{.periodic = options.periodic,
+                          .specimen = ours::record_of(specimen, scan.model),
+                          .volume_fraction = scan.volume_fraction,
+                          .model = scan.record};
+  const ours::Accuracy accuracy = ours::accuracy_of(options.solver);
+  const ours::Effort effort{
+      .solves = kHomogenizationSolves,
+      .ends_in_double = ours::ends_in_double(scan, ours::for_homogenization(accuracy), false)};
+  result.matrix =
+      ours::homogenize(*ours::start_analysis(scan.model, options.solver, run, effort), accuracy);
   run.end_stage("solve");
-  result.orthotropy = best_orthotropy(result.matrix.stiffness);
-  report(result, run);
-  run.finish(result);
+  result.orthotropy = ours::best_orthotropy(result.matrix.stiffness);
+  run.finish(result, {.report = [stiffness = result.matrix.stiffness,
+                                 is_periodic = options.periodic](JobRun& out) {
+               write_homogenization_report(stiffness, is_periodic, out);
+             }});
   return result;
 }
 
-void to_json(Json& json, const HomogenizeResult& result) {
-  const Orthotropy& orthotropy = result.orthotropy;
-  json["conditions"] = result.periodic ? "periodic" : "FAIM";
-  json["stiffness_matrix_MPa"] = result.matrix.stiffness;
-  json["orthotropic_axes"] = orthotropy.axes;
-  json["orthotropic_matrix_MPa"] = orthotropy.stiffness;
-  json["orthotropic_misfit"] = orthotropy.misfit;
-  const auto& constants = orthotropy.constants;
-  json["youngs_moduli_MPa"] = constants ? Json(constants->moduli) : Json();
-  json["shear_moduli_MPa"] = constants ? Json(constants->shear_moduli) : Json();
-  json["poisson_ratios"] = constants ? Json(constants->poisson_ratios) : Json();
-  json["elements"] = result.specimen.voxels;
-  json["pieces"] = result.specimen.pieces;
-  json["dropped_voxels"] = result.specimen.dropped_voxels;
-  json["bone_volume_fraction"] = result.volume_fraction;
-  json["voxel_size_mm"] = result.voxel_size;
-  json["size_mm"] = result.size;
-  json["iterations"] = result.matrix.iterations;
-  json["estimated_error"] = result.matrix.estimated_error;
-}
-
 Command homogenize_command() {
-  return command_of<HomogenizeOptions>(homogenize, "homogenize",
-                                       "Find the 6 x 6 stiffness matrix of a box of bone",
-                                       "voxphys homogenize cube.aim --modulus 6829 --out results");
+  return command_of(homogenize, "homogenize", "Find the 6 x 6 stiffness matrix of a box of bone",
+                    "voxphys homogenize cube.aim --modulus 6829 --out results");
 }
 
 }  // namespace voxphys

@@ -1,97 +1,49 @@
-#include "bone/commands/load_history.hpp"
-
-#include <nlohmann/json.hpp>
-#include <numbers>
+// voxphys load-history: the loads that a bone has adapted to.
 #include <set>
 
-#include "bone/commands/bone_report.hpp"
-#include "bone/elastic/load_history.hpp"
-#include "job/facts.hpp"
-#include "job/field_files.hpp"
+#include "bone/commands/commands.hpp"
+#include "bone/commands/outputs.hpp"
+#include "bone/commands/records.hpp"
+#include "bone/commands/stages.hpp"
+#include "bone/setup/everyday_loads.hpp"
 #include "job/job_report.hpp"
 #include "report/views.hpp"
 
 namespace voxphys {
 namespace {
 
-struct CaseOffer {
-  const char* name;
-  Test test;
-  double direction;
-};
+/// The colour scale covers this share of the elements.
+constexpr double kDensitiesInScale = 0.99;
 
-constexpr std::array<CaseOffer, 6> kCaseOffers{{
-    {"axial", Test::kAxial, 0},
-    {"shear-x", Test::kShear, 0},
-    {"shear-y", Test::kShear, std::numbers::pi / 2},
-    {"bending-x", Test::kBending, 0},
-    {"bending-y", Test::kBending, std::numbers::pi / 2},
-    {"torsion", Test::kTorsion, 0},
-}};
-
-void check(const LoadHistoryOptions& options) {
-  const std::set<std::string> distinct(options.cases.begin(), options.cases.end());
-  if (distinct.empty() || distinct.size() != options.cases.size()) {
+void check_cases(const std::vector<std::string>& cases) {
+  const std::set<std::string> distinct(cases.begin(), cases.end());
+  const auto is_known = [](const std::string& name) {
+    return std::ranges::count(physics::bone::kHistoryCases, name,
+                              &physics::bone::HistoryCase::name) > 0;
+  };
+  if (cases.empty() || distinct.size() != cases.size() || !std::ranges::all_of(cases, is_known)) {
     throw InputError("--cases must name one case or more, each once");
   }
-  if (options.target_sed <= 0) throw InputError("--target-sed must be positive");
 }
 
-/// The values of the cells that adapt to their load, which soft fill and excluded labels do not.
-Array<float> of_tissue(Array<float> values, const Array<std::uint8_t>& excluded) {
-  if (excluded.empty()) return values;
-  std::size_t kept = 0;
-  for (std::size_t cell = 0; cell < values.size(); ++cell) {
-    if (excluded[cell] == 0) values[kept++] = values[cell];
-  }
-  values.resize(kept);
-  return values;
+Key case_key(const LoadHistoryResult::Case& each) {
+  std::string name = each.name + (each.is_moment ? "_N_mm" : "_N");
+  std::ranges::replace(name, '-', '_');
+  return key(name, each.load, each.is_moment ? "N mm" : "N",
+             "The everyday load of the case " + each.name)
+      .first();
 }
 
-/// The inverse of of_tissue(), with 0 in the other cells.
-Array<float> of_all_cells(Array<float> tissue, const Array<std::uint8_t>& excluded) {
-  if (excluded.empty()) return tissue;
-  Array<float> values(excluded.size(), 0);
-  std::size_t next = 0;
-  for (std::size_t cell = 0; cell < values.size(); ++cell) {
-    if (excluded[cell] == 0) values[cell] = tissue[next++];
-  }
-  return values;
-}
-
-Array<std::uint8_t> excluded_cells(const ScanModel& scan, const Analysis& analysis) {
-  if (!scan.recipe.excludes_cells()) return {};
-  Array<std::uint8_t> excluded = scan.model.properties(analysis.grid()).excluded;
-  if (analysis.ranks().reduced(1.0 * std::ranges::count(excluded, 0)) == 0) {
-    throw InputError("--exclude-labels leaves out every element");
-  }
-  return excluded;
-}
-
-void add_spread(LoadHistoryResult& result, const Array<float>& density, Communicator& ranks) {
-  std::array<double, 3> sums{0, 0, 1.0 * density.size()};
-  for (const double value : density) sums = {sums[0] + value, sums[1] + value * value, sums[2]};
-  ranks.reduce(sums, Reduction::kSum);
-  const double mean = result.mean_density = sums[0] / sums[2];
-  result.density_deviation = std::sqrt(std::max(0.0, sums[1] / sums[2] - mean * mean));
-}
-
-void report(const LoadHistoryResult& result, const Analysis& analysis, const Array<float>& density,
-            const LoadHistoryOptions& options, JobRun& run) {
-  if (!run.reports()) return;
-  const auto field = miniature_of("Strain energy density (MPa)", density, 0.99, analysis, run);
+void write_history_report(const Field& density, const physics::bone::KeptCells& cells, Axis axis,
+                          JobRun& run) {
+  const auto field = physics::bone::miniature_of("Strain energy density (MPa)", density.values(0),
+                                                 kDensitiesInScale, cells, run);
   if (!field) return;
-  const Json json = result;
-  std::vector<std::string> loads;
-  for (auto each = json.begin(); loads.size() < result.cases.size(); ++each)
-    loads.push_back(each.key());
-  Page page = start_report("Load history", "The loads that strain the tissue most evenly.", json,
-                           loads, run);
-  page.add_figures({{"sed.png", "The energy density under all loads together.", [&] {
-                       return draw_view(*field, static_cast<int>(options.axis), Part::kFarHalf);
-                     }}});
-  add_slice_section(page, *field);
-  write_report(page, json, run);
+  Page page = start_report("Load history", "The loads that strain the tissue most evenly.", run);
+  page.add_figures({{"sed.png", "The energy density under all loads together.",
+                     [&] { return draw_view(*field, static_cast<int>(axis), Part::kFarHalf); }}});
+  physics::bone::add_slice_section(page, *field);
+  write_report(page, run);
 }
 
 }  // namespace
@@ -99,70 +51,74 @@ void report(const LoadHistoryResult& result, const Analysis& analysis, const Arr
 OptionList describe(LoadHistoryOptions& options) {
   Option cases =
       option("cases", options.cases, "", "The load cases. x and y are those of --axis z");
-  for (const CaseOffer& offer : kCaseOffers) cases.choices.emplace_back(offer.name);
+  for (const auto& each : physics::bone::kHistoryCases) cases.choices.emplace_back(each.name);
   Option format = option("field_format", options.field_format, "", "The format of the SED map");
   format.choices = field_formats();
   return describe(options.model) +
          OptionList{
              cases,
-             axis_option(options.axis),
+             physics::bone::axis_option(options.axis),
              option("target_sed", options.target_sed, quantity("MPA", "MPa"),
-                    "The energy density that tissue seeks"),
-             keep_option(options.keep),
+                    "The energy density that tissue seeks")
+                 .within(kPositive),
+             physics::bone::keep_option(options.keep),
              format,
          } +
          describe(options.solver) + describe(options.run);
 }
 
-LoadHistoryResult load_history(const LoadHistoryOptions& options, Session& session) {
-  LoadHistoryOptions given = options;
-  JobRun run("load-history", describe(given), options.run, session);
-  check(options);
-  const Accuracy accuracy = accuracy_of(options.solver);
-  ScanModel scan = read_model(options.model, run);
-  scan.conditions.reset();
-  const Loading loading = prepare_loading({.axis = options.axis, .keep = options.keep}, scan, run);
-  const double count = 1.0 * options.cases.size();
-  const auto analysis = start_analysis(scan.model, options.solver, run, {count, 4 * count});
-  LoadHistoryResult result{.specimen = loading.specimen};
-  const Array<std::uint8_t> excluded = excluded_cells(scan, *analysis);
-  std::vector<Array<float>> densities;
-  for (const std::string& name : options.cases) {
-    const CaseOffer& offer = *std::ranges::find(kCaseOffers, name, &CaseOffer::name);
-    const MechanicalTest test =
-        mechanical_test(scan.model, {offer.test, loading.axis, offer.direction});
-    const double load = analysis->solve(test.load, accuracy).energy / test.travel;
-    densities.push_back(of_tissue(analysis->field(kEnergyDensity, 1 / load), excluded));
-    result.cases.push_back({name, is_rotation(offer.test), 0});
+Keys describe(const LoadHistoryResult& result) {
+  namespace ours = physics::bone;
+  Keys loads;
+  std::ranges::transform(result.cases, std::back_inserter(loads), case_key);
+  for (const ours::HistoryCase& each : ours::kHistoryCases) {
+    if (std::ranges::count(result.cases, each.name, &LoadHistoryResult::Case::name) > 0) continue;
+    loads.push_back(case_key({each.name, is_rotation(each.test), 0}).when(false));
   }
-  run.end_stage("solve");
-
-  const std::vector<double> weights = fit_load_history(densities, options.target_sed, run.ranks());
-  Array<float> combined(densities.front().size(), 0);
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    result.cases[i].load = std::sqrt(weights[i]);
-    parallel_each(std::ssize(combined),
-                  [&](auto cell) { combined[cell] += weights[i] * densities[i][cell]; });
-  }
-  add_spread(result, combined, run.ranks());
-  combined = of_all_cells(std::move(combined), excluded);
-  run.end_stage("evaluate");
-  write_fields({{"sed", Field::kScalar, [&](int /*component*/) { return combined; }}},
-               options.field_format, analysis->grid(), scan.model.bone, scan.geometry, run);
-  report(result, *analysis, combined, options, run);
-  run.finish(result);
-  return result;
+  return loads +
+         Keys{
+             key("mean_sed_MPa", result.mean_density, "MPa",
+                 "The mean strain energy density under all loads together"),
+             key("sd_sed_MPa", result.density_deviation, "MPa", "Its standard deviation"),
+             ours::elements_key(result.specimen),
+             ours::dropped_voxels_key(result.specimen),
+         } +
+         describe(result.model) + Keys{ours::pieces_key(result.specimen)};
 }
 
-void to_json(Json& json, const LoadHistoryResult& result) {
-  for (auto [key, is_moment, load] : result.cases) {
-    std::ranges::replace(key, '-', '_');
-    json[key + (is_moment ? "_N_mm" : "_N")] = load;
-  }
-  json["mean_sed_MPa"] = result.mean_density;
-  json["sd_sed_MPa"] = result.density_deviation;
-  json["elements"] = result.specimen.voxels;
-  json["dropped_voxels"] = result.specimen.dropped_voxels;
+LoadHistoryResult load_history(const LoadHistoryOptions& options, Session& session) {
+  namespace ours = physics::bone;
+  LoadHistoryOptions given = options;
+  JobRun run("load-history", describe(given), options.run, session);
+  check_cases(options.cases);
+  ours::ScanModel scan = ours::read_model(options.model, run);
+  scan.conditions.reset();
+  const ours::Loading loading =
+      ours::prepare_loading({.axis = options.axis, .keep = options.keep}, scan, run);
+  const ours::Accuracy accuracy = ours::accuracy_of(options.solver);
+  const double count = 1.0 * options.cases.size();
+  const auto analysis =
+      ours::start_analysis(scan.model, options.solver, run,
+                           {.solves = count,
+                            .bytes_per_element = sizeof(float) * count,
+                            .ends_in_double = ours::ends_in_double(scan, accuracy, false)});
+  ours::EverydayLoads found = ours::find_everyday_loads(*analysis, scan, options, accuracy);
+  run.end_stage("solve");
+
+  LoadHistoryResult result{.cases = found.cases,
+                           .mean_density = found.mean_density,
+                           .density_deviation = found.density_deviation,
+                           .specimen = ours::record_of(loading.specimen, scan.model),
+                           .model = scan.record};
+  const auto values = std::make_shared<const Array<float>>(std::move(found.density));
+  const Field density{"sed", Field::kScalar, [values](int /*component*/) { return *values; }};
+  const auto cells = ours::keep_cells(*analysis, scan.geometry);
+  run.end_stage("evaluate");
+  run.finish(result, {ours::field_writer({density}, options.field_format, cells),
+                      [density, cells, axis = options.axis](JobRun& out) {
+                        write_history_report(density, *cells, axis, out);
+                      }});
+  return result;
 }
 
 Command load_history_command() {

@@ -2,14 +2,16 @@
 
 #include <nlohmann/json.hpp>
 
-#include "bone/commands/bone_solver.hpp"
+#include "bone/commands/commands.hpp"
 #include "bone/commands/parosol_output.hpp"
+#include "bone/commands/stages.hpp"
 #include "bone/io/parosol.hpp"
 #include "bone/io/parosol_unit.hpp"
 #include "bone/model/given_load.hpp"
+#include "job/facts.hpp"
 #include "scan/commands/scan.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The tables that the first rank collects for the file.
@@ -156,7 +158,7 @@ ParosolResult parosol(const ParosolOptions& options, Session& session) {
     run.add_notes({"The residual is above --tol, but as small as double precision allows."});
   }
   if (compression) {
-    const double travel = std::abs(compression->strain) * compression->mechanics.travel;
+    const double travel = std::abs(compression->strain) * compression->mechanics.end_motion;
     result.force = result.convergence.energy / travel;
     result.stiffness = *result.force / travel;
   }
@@ -193,8 +195,13 @@ void to_json(Json& json, const ParosolResult& result) {
   json["estimated_error"] = result.convergence.history.back();
 }
 
+}  // namespace voxphys::physics::bone
+
+namespace voxphys {
+
 Command parosol_command() {
-  return command_of(parosol, "parosol", "Solve a ParOSol file, and write ParOSol's output into it",
+  return command_of(physics::bone::parosol, "parosol",
+                    "Solve a ParOSol file, and write ParOSol's output into it",
                     "voxphys parosol --tol 1e-6 model.h5");
 }
 

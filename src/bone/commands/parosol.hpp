@@ -5,7 +5,7 @@
 #include "bone/model/specimen.hpp"
 #include "job/facts.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// The TU Wien fork has its moduli in MPa, and the build of parosol-py has them in GPa.
 enum class Dialect { kAuto, kTuWien, kParosolPy };
@@ -52,6 +52,5 @@ struct ParosolResult : Result {
 OptionList describe(ParosolOptions& options);
 ParosolResult parosol(const ParosolOptions& options, Session& session);
 void to_json(Json& json, const ParosolResult& result);
-Command parosol_command();
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 using Rows = Hdf5Update::Rows;
@@ -270,4 +270,4 @@ void write_parosol_output(Dialect dialect, ParosolFields fields, const CellTable
   output.write(file, run.monitor());
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

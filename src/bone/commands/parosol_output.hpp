@@ -5,7 +5,7 @@
 #include "bone/model/cell_table.hpp"
 #include "io/file/hdf5.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// `cells` and `nodes` number all of the image; what the analysis left out gets zeros. All ranks
 /// call it. The first has the file, and commits it.
@@ -13,4 +13,4 @@ void write_parosol_output(Dialect dialect, ParosolFields fields, const CellTable
                           const MortonOrder& nodes, Analysis& analysis, Hdf5Update* file,
                           JobRun& run);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,12 +3,13 @@
 #include <cmath>
 #include <map>
 
+#include "bone/commands/commands.hpp"
 #include "bone/commands/plasticity_checkpoint.hpp"
 #include "bone/commands/plasticity_report.hpp"
 #include "bone/plastic/plastic_fields.hpp"
 #include "bone/plastic/plastic_state.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The loosest tolerance of the elastic solve, which gives the stiffness.
@@ -96,12 +97,12 @@ struct Travels {
 
 Travels travels_of(const Analysis& analysis, const Loading& loading) {
   const MechanicalTest& test = loading.mechanics;
-  if (test.travel != 0 && !is_rotation(loading.test)) return {test.travel, test.travel};
+  if (test.end_motion != 0 && !is_rotation(loading.test)) return {test.end_motion, test.end_motion};
   const Model& model = analysis.model();
   const double height = model.voxel_size[loading.axis] * model.box.extent(loading.axis);
   const double motion = farthest_motion(analysis, test.load);
-  if (test.travel == 0) return {motion, height};
-  return {test.travel, height / (loading.test == Test::kBending ? 2 * motion : motion)};
+  if (test.end_motion == 0) return {motion, height};
+  return {test.end_motion, height / (loading.test == Test::kBending ? 2 * motion : motion)};
 }
 
 /// Runs the path to its end, from the checkpoint if there is one. The steps' vectors end with it.
@@ -160,7 +161,7 @@ std::vector<Field> fields_of(const FieldOptions& options, PlasticCells& cells,
       return stress_field(cells, first + component);
     };
   }
-  if (options.wants("plastic-strain")) {
+  if (is_chosen(options.fields, "plastic-strain")) {
     fields.push_back({"plastic_strain", Field::kScalar,
                       [&cells](int /*component*/) { return plastic_strain(cells); }});
   }
@@ -267,7 +268,8 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session) 
                           .voxel_size = scan.model.voxel_size,
                           .gauge = gauge,
                           .offset = plan.offset,
-                          .precision = analysis->precision()};
+                          .precision = analysis->precision(),
+                          .model = scan.record};
   follow(result, *cells, plan, checkpoint, options, run);
   result.curve[1].iterations = std::ssize(elastic.history);
   evaluate(result, *cells, run);
@@ -283,9 +285,14 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session) 
   return result;
 }
 
+}  // namespace voxphys::physics::bone
+
+namespace voxphys {
+
 Command plasticity_command() {
   return command_of(
-      plasticity, "plasticity", "Load a bone past yield, for its load curve and ultimate load",
+      physics::bone::plasticity, "plasticity",
+      "Load a bone past yield, for its load curve and ultimate load",
       "voxphys plasticity tibia.aim --modulus 8748 --yield-strain 0.007 --strain 0.02 --out "
       "results");
 }

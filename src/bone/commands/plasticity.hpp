@@ -1,12 +1,13 @@
 // voxphys plasticity: a mechanical test of a scan past yield.
 #pragma once
 
-#include "bone/commands/bone_fields.hpp"
-#include "bone/commands/bone_loading.hpp"
-#include "bone/commands/bone_solver.hpp"
+#include "bone/commands/outputs.hpp"
+#include "bone/commands/stages.hpp"
 #include "bone/plastic/load_path.hpp"
+#include "bone/setup/loading.hpp"
+#include "job/facts.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct YieldOptions {
   std::optional<double> yield_stress;
@@ -45,6 +46,7 @@ struct PlasticityResult : Result {
   /// The steps that came from a checkpoint.
   std::int64_t resumed_steps = 0;
   Precision precision = Precision::kSingle;
+  ModelRecord model = {};
 };
 
 OptionList describe(PlasticityOptions& options);
@@ -52,6 +54,5 @@ PlasticityResult plasticity(const PlasticityOptions& options, Session& session);
 void to_json(Json& json, const PlasticityResult& result);
 /// The curve, with the same columns as in the JSON.
 std::string curve_table(const PlasticityResult& result);
-Command plasticity_command();
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

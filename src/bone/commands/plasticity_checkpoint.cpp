@@ -7,7 +7,7 @@
 #include "bone/plastic/plastic_state.hpp"
 #include "io/file/checked_file.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 constexpr std::uint64_t kFormatVersion = 1;
@@ -73,4 +73,4 @@ void Checkpoint::remove() const {
   if (ranks_.is_root()) remove_own_file(file_, label_of(identity_));
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

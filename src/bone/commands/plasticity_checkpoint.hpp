@@ -5,7 +5,7 @@
 
 #include "bone/plastic/load_path.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// All ranks make the same calls. The first writes, and all read.
 class Checkpoint {
@@ -26,4 +26,4 @@ class Checkpoint {
   Communicator& ranks_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,8 +4,9 @@
 #include <numbers>
 
 #include "bone/commands/plasticity.hpp"
+#include "bone/commands/records.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The words of the keys, for a test that moves the ends and for one that turns them.
@@ -75,6 +76,8 @@ void to_json(Json& json, const PlasticityResult& result) {
   for (const CurvePoint& point : curve) iterations += point.iterations;
   json["iterations"] = iterations;
   json["precision"] = result.precision == Precision::kSingle ? "mixed" : "double";
+  json.update(json_of(describe(result.model)));
+  json["pieces"] = result.specimen.pieces;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

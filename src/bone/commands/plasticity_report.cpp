@@ -3,13 +3,13 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
-#include "bone/commands/bone_report.hpp"
-#include "bone/commands/bone_sketch.hpp"
+#include "bone/commands/report.hpp"
+#include "bone/commands/sketch.hpp"
 #include "job/facts.hpp"
 #include "job/job_report.hpp"
 #include "job/result_text.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The colour scale covers this share of the elements that have yielded.
@@ -44,7 +44,8 @@ void write_plasticity_report(const PlasticityResult& result, const ScanModel& sc
   if (!run.reports()) return;
   for (float& value : strains) value *= 100;
   const double share = 1 - (1 - kYieldedInScale) * result.yielded_elements / result.specimen.voxels;
-  const auto field = miniature_of("Plastic strain (%)", strains, share, analysis, run);
+  const auto field =
+      miniature_of("Plastic strain (%)", strains, share, *keep_cells(analysis, scan.geometry), run);
   if (!field) return;
   const Json json = result;
   const std::string headline =
@@ -75,4 +76,4 @@ void write_plasticity_report(const PlasticityResult& result, const ScanModel& sc
   run.end_stage("report");
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 
 #include "bone/commands/plasticity.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// `sense` is the sign of the test, and `strains` the plastic strain of each cell. All ranks call
 /// it. Does nothing unless the run reports.
@@ -11,4 +11,4 @@ void write_plasticity_report(const PlasticityResult& result, const ScanModel& sc
                              const Loading& loading, double sense, Array<float> strains,
                              const Analysis& analysis, JobRun& run);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -11,7 +11,7 @@
 #include "engine/grid/transport.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Iterations cost little on a model of so few cells.
@@ -32,6 +32,38 @@ bool needs_pins(const Model& model, const LoadCase& load, const Accuracy& accura
   const Accuracy probe{accuracy.tolerance, accuracy.scope, shift_is_unseen};
   return EnergyGoal(probe, conditioning, false, false, false).value() <
          kLeastUnpinnedShare * accuracy.tolerance;
+}
+
+/// Coarse levels serve as they are while the moduli have drifted by no more than this. Their error
+/// then costs a solve less than one iteration, and making them anew takes about three.
+constexpr double kMaxDrift = 0.25;
+
+/// How the scales of the cells have changed.
+struct Drift {
+  /// The factor that is common to all.
+  double factor;
+  /// The root mean square of what remains, where a cell at double or at half counts as 1.
+  double spread;
+};
+
+/// An empty array stands for scales of 1.
+Drift drift_between(std::span<const float> before, std::span<const float> after, std::size_t cells,
+                    Communicator& ranks) {
+  const auto ratio = [&](std::size_t cell) {
+    return (after.empty() ? 1.0 : after[cell]) / (before.empty() ? 1.0 : before[cell]);
+  };
+  const auto mean = [&, count = ranks.reduced(1.0 * cells)](const auto& value_of) {
+    double sum = 0;
+    for (std::size_t cell = 0; cell < cells; ++cell) sum += value_of(cell);
+    return ranks.reduced(sum) / count;
+  };
+  const double factor = mean(ratio);
+  const double square = mean([&](std::size_t cell) {
+    const double change = ratio(cell) / factor;
+    const double excess = std::max(change, 1 / change) - 1;
+    return excess * excess;
+  });
+  return {factor, std::sqrt(square)};
 }
 
 /// The same load case, with its free rigid motions held by pins that carry no load.
@@ -70,17 +102,52 @@ Analysis::Analysis(const Model& model, const Method& method, Device& device, Com
           model.bone, model.box,
           agreed_shape(tile_shape(device.info(), method.precision, model.bone.count()), ranks),
           ranks, model.periodic)),
+      has_levels_(method.preconditioner == PreconditionerKind::kMultigrid),
       length_(std::cbrt(model.voxel_size[0] * model.voxel_size[1] * model.voxel_size[2])),
       modulus_(model.modulus),
       materials_{(1 / length_) * model.voxel_size, model.materials, model.materials.front()} {
-  if (model.properties) set_properties();
-  conditioning_ = conditioning_of(grid_.level.scales, model.materials, ranks);
-  if (method.preconditioner == PreconditionerKind::kMultigrid) {
-    coarse_ = build_hierarchy(grid_, coarsest_nodes(ranks.reduced(grid_.level.cell_count())), ranks,
-                              monitor);
+  read_properties();
+  build_levels();
+  start_solver(method.precision);
+}
+
+void Analysis::build_levels() {
+  if (const Array<float>& scales = grid_.level.scales; model_.properties) {
+    const double largest =
+        ranks_.reduced(scales.empty() ? 0 : *std::ranges::max_element(scales), Reduction::kMax);
+    // A power of two divides without rounding.
+    scale_by(std::exp2(std::ceil(std::log2(largest))));
+  } else {
+    scale_by(model_.modulus);
+  }
+  if (has_levels_) {
+    coarse_ = build_hierarchy(grid_, coarsest_nodes(ranks_.reduced(grid_.level.cell_count())),
+                              ranks_, monitor_);
   }
   return_free_memory();
-  start_solver(method.precision);
+}
+
+void Analysis::update_properties() {
+  if (experience_.iterations > 0 && !carried_) carried_ = solver_->solution();
+  solver_.reset();
+  if (!coarsened_scales_) coarsened_scales_ = std::move(grid_.level.scales);
+  read_properties();
+  const Level& level = grid_.level;
+  const Drift drift = drift_between(*coarsened_scales_, level.scales, level.cell_count(), ranks_);
+  if (model_.properties ? drift.spread <= kMaxDrift : coarsened_scales_->empty()) {
+    scale_by(model_.properties ? drift.factor : model_.modulus);
+  } else {
+    // Coarsening has left its marks on the grid. A new one numbers its cells and nodes alike.
+    coarse_.clear();
+    coarsened_scales_.reset();
+    VoxelGrid grid =
+        build_voxel_grid(model_.bone, model_.box, grid_.shape, ranks_, model_.periodic);
+    grid.level.scales = std::move(grid_.level.scales);
+    grid.level.kinds = std::move(grid_.level.kinds);
+    grid_ = std::move(grid);
+    build_levels();
+  }
+  solver_.emplace(*engine_, ranks_, grid_, coarse_, materials_);
 }
 
 /// Makes the mean of the materials, and moves stiffness between each kind and its cells' scales so
@@ -110,21 +177,24 @@ void Analysis::balance_kinds() {
                 [&](auto cell) { level.scales[cell] *= factors[level.kinds[cell]]; });
 }
 
-void Analysis::set_properties() {
-  CellProperties properties = model_.properties(grid_);
-  Array<float>& scales = grid_.level.scales = std::move(properties.moduli);
+void Analysis::read_properties() {
+  CellProperties properties = model_.properties ? model_.properties(grid_) : CellProperties{};
+  grid_.level.scales = std::move(properties.moduli);
   excluded_ = std::move(properties.excluded);
-  if (materials_.kinds.size() > 1) {
+  materials_.kinds = model_.materials;
+  if (model_.properties && materials_.kinds.size() > 1) {
     grid_.level.kinds = std::move(properties.materials);
     balance_kinds();
   }
-  const double largest =
-      ranks_.reduced(scales.empty() ? 0 : *std::ranges::max_element(scales), Reduction::kMax);
-  // A power of two divides without rounding.
-  modulus_ = std::exp2(std::ceil(std::log2(largest)));
+}
+
+void Analysis::scale_by(double modulus) {
+  modulus_ = modulus;
+  Array<float>& scales = grid_.level.scales;
   parallel_each(std::ssize(scales), [&](std::int64_t cell) {
     scales[cell] = std::max(kLeastScale, static_cast<float>(scales[cell] / modulus_));
   });
+  conditioning_ = conditioning_of(scales, model_.materials, ranks_);
 }
 
 void Analysis::start_solver(Precision precision) {
@@ -143,32 +213,46 @@ LoadCase Analysis::in_solver_units(const LoadCase& load) const {
   return scaled;
 }
 
-Convergence Analysis::solve(const LoadCase& load, const Accuracy& accuracy) {
+Convergence Analysis::solve(const LoadCase& load, const Accuracy& accuracy, Start start) {
   const LoadCase scaled = in_solver_units(load);
+  // A solve that fails leaves no solution behind.
+  Experience known = std::exchange(experience_, {});
+  std::optional<WarmStart> warm;
+  if (start == Start::kLastSolution && known.iterations > 0) {
+    warm = {carried_ ? *carried_ : solver_->take_solution(), known};
+  } else {
+    known = {};
+  }
+  carried_.reset();
   const auto attempt = [&] {
     const bool pins =
         precision() == Precision::kDouble && needs_pins(model_, load, accuracy, conditioning_);
-    return solver_->solve(pins ? pinned(model_, scaled) : scaled, accuracy, conditioning_,
-                          monitor_);
+    return solver_->solve(pins ? pinned(model_, scaled) : scaled, accuracy, conditioning_, monitor_,
+                          std::exchange(warm, std::nullopt));
   };
   Convergence result = attempt();
   if (result.rounding > accuracy.tolerance && precision() == Precision::kSingle) {
     monitor_.note("Single precision cannot reach the tolerance here: solving in double.");
     if (device_.info().backend == Backend::kCpu) {
       require_memory(2 * 48.0 * grid_.level.node_count() * ranks_.machine_size(),
-                     "Double precision", "Raise --tolerance, or crop or coarsen the scan.");
+                     "Double precision", "Raise `tolerance`, or crop or coarsen the scan.");
     }
     start_solver(Precision::kDouble);
+    result = attempt();
+  } else if (result.rounding > accuracy.tolerance && known.iterations > 0) {
+    // The last solution may have brought a large rigid motion along.
     result = attempt();
   }
   if (result.rounding > accuracy.tolerance) {
     throw ConvergenceError(
         "rounding leaves an error of {:.1e} even in double precision, which is above the "
         "tolerance. "
-        "Raise --tolerance, or look for very soft, nearly incompressible or barely connected "
+        "Raise `tolerance`, or look for very soft, nearly incompressible or barely connected "
         "parts.",
         result.rounding);
   }
+  experience_ = {std::max(known.iterations, result.history.size()),
+                 std::max(known.lag, result.lag)};
   result.energy *= modulus_ * length_ * length_ * length_;
   return result;
 }
@@ -214,4 +298,4 @@ double Analysis::strain_exceeded_by(double share) {
   return select_value(strains, std::min((1 - share) * count, count - 1), ranks_);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

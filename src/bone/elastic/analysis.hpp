@@ -3,8 +3,9 @@
 
 #include "bone/elastic/solver.hpp"
 #include "core/timer.hpp"
+#include "voxphys/bone.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 #include "bone/elastic/quantity.h"
 
@@ -23,7 +24,7 @@ struct CellProperties {
 
 struct Model {
   Mask bone;
-  /// Of the set voxels.
+  /// The box around the set voxels.
   Box box;
   Vector3 voxel_size{};
   /// Each for a modulus of 1.
@@ -35,20 +36,19 @@ struct Model {
   bool periodic = false;
 };
 
-enum class PreconditionerKind { kMultigrid, kJacobi };
-
-struct Method {
-  PreconditionerKind preconditioner = PreconditionerKind::kMultigrid;
-  /// Single precision gives way to double where it cannot reach the tolerance.
-  Precision precision = Precision::kSingle;
-};
-
 struct MemoryNeed {
   /// For the whole model: on the CPU alone, or on another device and beside it.
   double cpu_bytes, device_bytes, host_bytes;
 };
 
 MemoryNeed estimate_memory(const Model& model, const Method& method);
+
+enum class Start {
+  /// The load case's own.
+  kFirstGuess,
+  /// The last solution if there is one, as far as it suits the load.
+  kLastSolution,
+};
 
 /// The model and the device must outlive it.
 class Analysis {
@@ -57,7 +57,12 @@ class Analysis {
            Monitor& monitor);
 
   /// The load case is in mm and N, and the result's energy in N mm.
-  Convergence solve(const LoadCase& load, const Accuracy& accuracy);
+  Convergence solve(const LoadCase& load, const Accuracy& accuracy,
+                    Start start = Start::kFirstGuess);
+
+  /// Takes over the model's present moduli. The last solution remains as a start, and the coarse
+  /// levels remain while the moduli are near enough to those that they were made for.
+  void update_properties();
 
   /// One of bone/elastic/quantity.h for each of the grid's cells, in mm or MPa, for `factor` times
   /// the load.
@@ -79,11 +84,15 @@ class Analysis {
 
   const Model& model() const { return model_; }
   const VoxelGrid& grid() const { return grid_; }
+  Device& device() const { return device_; }
   Communicator& ranks() const { return ranks_; }
   Precision precision() const { return engine_->precision(); }
 
  private:
-  void set_properties();
+  /// Gives the grid its scales, still in MPa.
+  void read_properties();
+  void scale_by(double modulus);
+  void build_levels();
   void balance_kinds();
   Array<double> read_nodes(const Vector& vector, double unit) const;
   void start_solver(Precision precision);
@@ -93,7 +102,11 @@ class Analysis {
   Communicator& ranks_;
   Monitor& monitor_;
   VoxelGrid grid_;
+  bool has_levels_;
   std::deque<Level> coarse_;
+  /// The scales that the coarse levels were made for, if the grid has had others since. It is empty
+  /// if all were 1.
+  std::optional<Array<float>> coarsened_scales_;
   /// The solver's units.
   double length_;
   double modulus_;
@@ -102,6 +115,10 @@ class Analysis {
   Array<std::uint8_t> excluded_;
   std::optional<Engine> engine_;
   std::optional<Solver> solver_;
+  /// It has no iterations while there is no solution.
+  Experience experience_;
+  /// The last solution, if the solver that found it has been replaced.
+  std::optional<Vector> carried_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 // In Mandel's notation shear carries a factor of root two, so that rotations keep norms.
@@ -142,4 +142,4 @@ double DirectionalModulus::operator()(const Vector3& direction) const {
   return 1 / stress.dot(Mandel(compliance_.data()) * stress);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -6,7 +6,7 @@
 
 #include "engine/tiles/dense_solver.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Graded moduli have some cells in each of the octaves below the stiffest, until this share of all
@@ -15,13 +15,14 @@ constexpr double kGradedShare = 0.99;
 /// They reach it within so many octaves: a factor of 1000, from cortex to the thinnest spongy bone.
 constexpr int kGradedOctaves = 10;
 
-bool is_graded(std::span<const float> scales, double largest, Communicator& ranks) {
-  // The last entry counts all cells below these octaves.
-  std::array<double, kGradedOctaves + 1> counts{};
-  for (const float scale : scales) {
-    ++counts[std::min(kGradedOctaves, std::ilogb(largest / scale))];
-  }
-  ranks.reduce(counts, Reduction::kSum);
+/// The cells in each octave below the stiffest. The last entry counts all that are softer still.
+using Octaves = std::array<double, kGradedOctaves + 1>;
+
+int octave_of(double scale, double largest) {
+  return std::min(kGradedOctaves, std::ilogb(largest / scale));
+}
+
+bool is_graded(const Octaves& counts) {
   double wanted = kGradedShare * std::reduce(counts.begin(), counts.end());
   for (int octave = 0; octave < kGradedOctaves && counts[octave] > 0; ++octave) {
     wanted -= counts[octave];
@@ -41,21 +42,41 @@ double eigenvalue_ratio(const Elasticity& material) {
   return std::max(largest, 2 * high) / std::min(least, 2 * low);
 }
 
-}  // namespace
-
-Conditioning conditioning_of(std::span<const float> scales, std::span<const Elasticity> materials,
-                             Communicator& ranks) {
+Conditioning of_materials(std::span<const Elasticity> materials) {
   Conditioning found;
   for (const Elasticity& material : materials) {
     found.material_ratio = std::max(found.material_ratio, eigenvalue_ratio(material));
   }
+  return found;
+}
+
+}  // namespace
+
+Conditioning conditioning_of(std::span<const float> scales, std::span<const Elasticity> materials,
+                             Communicator& ranks) {
+  Conditioning found = of_materials(materials);
   const double largest =
       ranks.reduced(scales.empty() ? 0 : std::ranges::max(scales), Reduction::kMax);
   if (largest == 0) return found;
   found.contrast =
       largest / ranks.reduced(scales.empty() ? 1 : std::ranges::min(scales), Reduction::kMin);
-  found.graded = is_graded(scales, largest, ranks);
+  Octaves octaves{};
+  for (const float scale : scales) ++octaves[octave_of(scale, largest)];
+  ranks.reduce(octaves, Reduction::kSum);
+  found.graded = is_graded(octaves);
   return found;
 }
 
-}  // namespace voxphys
+Conditioning expected_conditioning(std::span<const std::pair<float, std::int64_t>> counts,
+                                   std::span<const Elasticity> materials) {
+  Conditioning found = of_materials(materials);
+  if (counts.empty() || counts.back().first == 0) return found;
+  const double largest = counts.back().first;
+  found.contrast = largest / counts.front().first;
+  Octaves octaves{};
+  for (const auto& [modulus, cells] : counts) octaves[octave_of(modulus, largest)] += cells;
+  found.graded = is_graded(octaves);
+  return found;
+}
+
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 
 #include "bone/model/elasticity.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct Conditioning {
   /// The modulus of the stiffest cell over that of the softest.
@@ -15,8 +15,12 @@ struct Conditioning {
   double material_ratio = 1;
 };
 
-/// `scales` are this rank's, none above 1, and may be empty. All ranks call it and get the same.
+/// `scales` are this rank's, and may be empty. All ranks call it and get the same.
 Conditioning conditioning_of(std::span<const float> scales, std::span<const Elasticity> materials,
                              Communicator& ranks);
 
-}  // namespace voxphys
+/// The same from the number of cells that have each modulus, in rising order of the moduli.
+Conditioning expected_conditioning(std::span<const std::pair<float, std::int64_t>> counts,
+                                   std::span<const Elasticity> materials);
+
+}  // namespace voxphys::physics::bone

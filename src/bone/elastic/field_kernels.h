@@ -58,3 +58,12 @@ KERNEL(evaluate_cells, LEVEL_PARAMETERS, GLOBAL const Law* laws, uint quantity,
     values[cell] = (float)value;
   }
 }
+
+/// last = last - x in the directions that are free, and 0 where `fixed` is 1.
+KERNEL(free_difference, uint count, GLOBAL const Real* fixed, GLOBAL const Real* x,
+       GLOBAL Real* last) {
+  EACH_VALUE(i, count) {
+    const Value difference = load_value(last, i) - load_value(x, i);
+    store_value(last, i, difference - load_value(fixed, i) * difference);
+  }
+}

@@ -1,6 +1,6 @@
 #include "bone/elastic/homogenization.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A normal strain holds every face in its normal direction. A shear across axis i moves the four
@@ -41,11 +41,16 @@ LoadCase periodic_case(int column) {
 
 }  // namespace
 
-Homogenization homogenize(Analysis& analysis, Accuracy accuracy) {
-  const Model& model = analysis.model();
+Accuracy for_homogenization(Accuracy accuracy) {
   // Separate plates or rods have no stiffness in some directions.
   accuracy.energy_floor = 1e-6;
   accuracy.scope = Scope::kEnergy;
+  return accuracy;
+}
+
+Homogenization homogenize(Analysis& analysis, Accuracy accuracy) {
+  accuracy = for_homogenization(accuracy);
+  const Model& model = analysis.model();
   // In the solver's units a voxel has a volume of 1.
   const double volume = 1.0 * model.box.extent(0) * model.box.extent(1) * model.box.extent(2);
   Homogenization result;
@@ -66,4 +71,4 @@ Homogenization homogenize(Analysis& analysis, Accuracy accuracy) {
   return result;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -7,7 +7,7 @@
 #include "engine/grid/morton.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 constexpr std::size_t kMostLabels = 4096;
@@ -123,4 +123,4 @@ std::vector<LabelResult> label_results(Analysis& analysis, const Array<float>& l
   return results;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

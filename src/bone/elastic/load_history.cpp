@@ -4,7 +4,7 @@
 
 #include "engine/grid/transport.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 constexpr double kClippedAbove = 0.95;
@@ -53,4 +53,4 @@ std::vector<double> fit_load_history(std::vector<Array<float>>& densities, doubl
   return {weights.begin(), weights.end()};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

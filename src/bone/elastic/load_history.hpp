@@ -4,7 +4,7 @@
 #include "voxphys/array.hpp"
 #include "voxphys/communicator.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Clips each case's energy density, which is for a unit load, at its 95th percentile. Returns the
 /// weights, none negative, whose sum of cases is nearest to `target` in least squares. A case's
@@ -12,4 +12,4 @@ namespace voxphys {
 std::vector<double> fit_load_history(std::vector<Array<float>>& densities, double target,
                                      Communicator& ranks);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 
 #include "engine/grid/transport.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// After so many iterations without a new lowest residual, rounding is suspected, and the solve is
@@ -78,4 +78,4 @@ std::pair<Convergence, Residual> solve_to_residual(Analysis& analysis, const Loa
   return {std::move(convergence), residual};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 
 #include "bone/elastic/analysis.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct Residual {
   /// In N: the 2-norm of f - K u over the directions that are not held.
@@ -18,4 +18,4 @@ struct Residual {
 std::pair<Convergence, Residual> solve_to_residual(Analysis& analysis, const LoadCase& load,
                                                    Accuracy accuracy, double tolerance);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -2,7 +2,7 @@
 
 #include <Eigen/Eigenvalues>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 using Matrix6 = Eigen::Matrix<double, 6, 6>;
@@ -126,4 +126,4 @@ std::array<Array<float>, 3> settled_displacements(Analysis& analysis, const Load
   return u;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

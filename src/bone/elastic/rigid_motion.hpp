@@ -3,7 +3,7 @@
 
 #include "bone/elastic/analysis.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Six numbers: a shift along x, y and z, and a spin about them.
 using RigidMotion = std::array<double, 6>;
@@ -32,4 +32,4 @@ Vector3 body_point(const Box& box, const Vector3& voxel_size, const Vector3& pos
 std::array<Array<float>, 3> settled_displacements(Analysis& analysis, const LoadCase& load,
                                                   double factor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -7,14 +7,14 @@
 #include "engine/grid/transport.hpp"
 #include "engine/tiles/sparse_factors.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A solve that has not ended after so many iterations is stalling.
 constexpr std::int64_t kMultigridStalls = 200;
 constexpr std::int64_t kJacobiStalls = 5000;
 /// Cells that are softer still carry no stress worth measuring another against.
-constexpr double kMostStressContrast = 1e8;
+constexpr double kMaxStressContrast = 1e8;
 
 /// Runs the iteration, whose preconditioner is `precondition`, and changes that if it stalls. A
 /// small model then gets the factors of its matrix. Otherwise multigrid goes on with V-cycles:
@@ -37,7 +37,7 @@ bool iterate_with_fallback(Multigrid& multigrid, bool is_jacobi, Preconditioner&
 ConvergenceError no_convergence(const std::vector<double>& history, double tolerance) {
   return ConvergenceError(
       "no convergence in {} iterations: the estimated error of the energy is {:.1e}{}. Raise "
-      "--max-iterations, or look for very soft, nearly incompressible or barely connected parts.",
+      "`max_iterations`, or look for very soft, nearly incompressible or barely connected parts.",
       history.size(), history.back(),
       history.back() <= tolerance ? ", but the other results have not settled" : "");
 }
@@ -92,11 +92,25 @@ void Solver::start(const LoadCase& load, const Vector& scratch) {
   affine_ = affine_steps(load.strain.value_or(Voigt{}), sides_);
 }
 
+void Solver::search_along(const Vector& way, const Vector& r) {
+  TileOperator& matrix = multigrid_.matrix();
+  const std::array<double, 3> sums = matrix.total(matrix.dots(way, way, r));
+  const double length = sums[2] / sums[0];
+  if (sums[0] <= 0 || !std::isfinite(length)) return;
+  // x += length way, and r -= length K way.
+  const Buffer factors = matrix.engine().upload(std::array{1.0, length});
+  matrix.engine().run_each("combine", matrix.nodes(), factors, 0U, 1U, way, x_);
+  matrix.subtract_product({factors, 1}, way, r);
+}
+
 Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
-                          const Conditioning& conditioning, Monitor& monitor) {
+                          const Conditioning& conditioning, Monitor& monitor,
+                          std::optional<WarmStart> warm) {
   TileOperator& matrix = multigrid_.matrix();
   const Vector r = matrix.new_vector();
   start(load, r);
+  // Until it gets the load, r marks the directions that are held.
+  if (warm) matrix.engine().run_each("free_difference", matrix.nodes(), r, x_, warm->solution);
   const auto load_r = [&] {
     load.force ? write_nodes(grid_, load.force, matrix.engine(), r) : matrix.clear(r);
     if (load.strain) matrix.add_tiles("strain_tiles", r, Reals{affine_});
@@ -105,8 +119,7 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
   Preconditioner precondition = [&](const Vector& b, const Vector& z) {
     multigrid_.apply(b, z, &monitor);
   };
-  ConjugateGradients cg(matrix, std::ref(precondition));
-  cg.start(x_, r);
+  matrix.subtract_product(unit_scalar(matrix.engine()), x_, r);
   const auto true_energy = [&] {
     return load.strain ? integrate_stress().back() : matrix.total(matrix.dots(x_, x_, r))[0];
   };
@@ -114,13 +127,20 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
   const bool has_forces = static_cast<bool>(load.force);
   const bool only_forces = has_forces && matrix.peak(x_) == 0;
   const EnergyGoal goal(accuracy, conditioning, has_forces, has_forces && !only_forces, is_jacobi_);
-  StoppingRule rule({matrix, cg, x_, r, true_energy}, accuracy, goal, has_forces, monitor);
+  std::optional<StoppingRule::Past> past;
+  if (warm) {
+    past = {warm->experience, true_energy()};
+    search_along(std::exchange(warm->solution, {}), r);
+  }
+  ConjugateGradients cg(matrix, std::ref(precondition));
+  cg.start_from_residual();
+  StoppingRule rule({matrix, cg, x_, r, true_energy}, accuracy, goal, has_forces, monitor, past);
   const bool stopped =
       rule.needs_double() || iterate_with_fallback(multigrid_, is_jacobi_, precondition, cg, x_, r,
                                                    rule, accuracy.max_iterations);
   if (!stopped) throw no_convergence(rule.history(), accuracy.tolerance);
   if (rule.needs_double()) return {.history = {}, .rounding = HUGE_VAL};
-  Convergence result{true_energy(), rule.history(), 0};
+  Convergence result{.energy = true_energy(), .history = rule.history(), .lag = rule.lag()};
 
   // The residual that the iteration carries drifts from the true one. What is left of the true one
   // is rough, so a Jacobi step measures its energy.
@@ -132,7 +152,7 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
   if (only_forces) result.energy += 2 * matrix.total(matrix.dots(x_, x_, r))[2];
   if (rule.is_hard()) {
     // Stress in a stiff cell holds little energy, so rounding weighs more in it than in the energy.
-    rounding *= std::min(conditioning.contrast, kMostStressContrast) * conditioning.material_ratio;
+    rounding *= std::min(conditioning.contrast, kMaxStressContrast) * conditioning.material_ratio;
     // No residual shows the rounding of the element's constants. It gives rotation a stiffness, and
     // lets a large bulk modulus spoil the shear modulus.
     rounding += unit_roundoff(matrix.engine().precision()) *
@@ -193,4 +213,4 @@ Array<float> Solver::evaluate(std::uint32_t quantity) {
   return values;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -10,11 +10,11 @@
 #include "engine/tiles/multigrid.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 using Voigt = std::array<double, 6>;
 
-/// Functions of a node's position.
+/// Dirichlet conditions and nodal forces, as functions of a node's position.
 struct LoadCase {
   /// Not zero in the directions that are held.
   std::function<Vector3(const Index3&)> fixed;
@@ -41,7 +41,8 @@ enum class Scope {
 };
 
 struct Accuracy {
-  /// Of the strain energy, relative. Stiffness and force have the same, and fields its root.
+  /// The relative error of the strain energy. Stiffness and force have the same, and fields its
+  /// root.
   double tolerance = 1e-6;
   Scope scope = Scope::kFirstGuess;
   /// Go on until displacements have settled to the root of the tolerance, against their peak.
@@ -64,6 +65,17 @@ struct Convergence {
   /// The share of the last estimate that is due to rounding, and that no iteration removes. It
   /// is infinite if single precision was given up.
   double rounding = 0;
+  /// The ratio that Experience::lag collects.
+  double lag = 0;
+};
+
+/// What earlier solves have shown of how a model converges. A solve that starts from their solution
+/// is too short to find that out again.
+struct Experience {
+  /// The iterations of the longest solve.
+  std::size_t iterations = 0;
+  /// The largest ratio, in any solve, of the error that a step left to that step's decrement.
+  double lag = 0;
 };
 
 /// The materials of the cells, at a scale of 1.
@@ -73,6 +85,13 @@ struct CellMaterials {
   std::vector<Elasticity> kinds;
   /// Stands in for all of them in the smoother and on the coarse levels.
   Elasticity mean;
+};
+
+/// A solution on the same grid and in the same precision, for any load and any moduli.
+struct WarmStart {
+  /// The solve uses it up.
+  Vector solution;
+  Experience experience;
 };
 
 class Solver {
@@ -86,7 +105,10 @@ class Solver {
   /// Starts and iterates. Throws a ConvergenceError if the iterations run out. The caller checks
   /// `rounding`.
   Convergence solve(const LoadCase& load, const Accuracy& accuracy,
-                    const Conditioning& conditioning, Monitor& monitor);
+                    const Conditioning& conditioning, Monitor& monitor,
+                    std::optional<WarmStart> warm = std::nullopt);
+  /// Hands the last solution over, and leaves room for the next.
+  Vector take_solution() { return std::exchange(x_, multigrid_.matrix().new_vector()); }
 
   /// One of bone/elastic/quantity.h for each cell, from the last solution. Stress and energy
   /// density are for a scale of 1.
@@ -100,6 +122,8 @@ class Solver {
   Multigrid& multigrid() { return multigrid_; }
 
  private:
+  /// Moves the first guess x, whose residual is r, along `way` to the least potential energy.
+  void search_along(const Vector& way, const Vector& r);
   /// The integral of the squared gradient of the last solution, weighted by the cells' scales.
   double squared_gradient();
 
@@ -113,4 +137,4 @@ class Solver {
   Vector x_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

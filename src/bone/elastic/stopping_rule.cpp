@@ -1,8 +1,9 @@
 #include "bone/elastic/stopping_rule.hpp"
 
 #include <cmath>
+#include <ranges>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Bone with end caps, cement or a titanium implant is within this contrast.
@@ -21,6 +22,16 @@ constexpr double kLeastGoal = 1e-20;
 /// Decrements that drop by this factor below those of the last quarter have converged at once, as
 /// they do when the last slow mode is found. Going on would only iterate on rounding.
 constexpr double kSuddenDrop = 1e4;
+
+/// The estimate of the error looks back over at least so many steps, and over this part of all.
+constexpr std::size_t kMinSteps = 3;
+constexpr std::size_t kLookBackDivisor = 4;
+/// A start is near the solution if the first step lowers the energy by less than this share.
+constexpr double kNearStart = 1e-2;
+/// From such a start the error is the last decrement times the lag that the model has shown, which
+/// is taken this many times over. The first step alone says too little of the slow modes.
+constexpr double kLagMargin = 10;
+constexpr std::size_t kMinNearSteps = 2;
 
 double estimate_error(const std::vector<double>& decrements, bool is_hard) {
   const double estimate = error_estimate(decrements);
@@ -80,20 +91,21 @@ double EnergyGoal::value() const {
 }
 
 StoppingRule::StoppingRule(Iteration iteration, const Accuracy& accuracy, const EnergyGoal& goal,
-                           bool has_forces, Monitor& monitor)
+                           bool has_forces, Monitor& monitor, const std::optional<Past>& past)
     : iteration_(std::move(iteration)),
       accuracy_(accuracy),
       goal_(goal),
       has_forces_(has_forces),
       monitor_(monitor),
-      first_energy_(iteration_.energy()),
-      floor_(accuracy.energy_floor * first_energy_),
-      checked_energy_(first_energy_),
-      energy_(first_energy_) {}
+      experience_(past ? past->experience : Experience{}),
+      checked_energy_(iteration_.energy()),
+      energy_(checked_energy_),
+      first_energy_(past ? past->first_energy : energy_),
+      floor_(accuracy.energy_floor * first_energy_) {}
 
 bool StoppingRule::needs_double() const {
   return iteration_.matrix.engine().precision() == Precision::kSingle &&
-         (lost_to_rounding_ || (goal_.is_hard() && goal_.value() < kSinglePrecisionTolerance));
+         (lost_to_rounding_ || goal_.needs_double());
 }
 
 /// Without forces each step lowers the energy by its decrement, and subtraction only loses digits
@@ -107,6 +119,33 @@ void StoppingRule::follow_energy(double decrement) {
   energy_ = has_forces_ ? checked_energy_ : checked_energy_ - unchecked_;
 }
 
+double StoppingRule::lag() const {
+  double largest = 0;
+  double later = 0;
+  for (const double decrement : std::views::reverse(decrements_)) {
+    if (decrement > 0) largest = std::max(largest, later / decrement);
+    later += decrement;
+  }
+  return largest;
+}
+
+std::pair<double, std::size_t> StoppingRule::estimate() const {
+  const double usual = estimate_error(decrements_, goal_.is_hard());
+  if (experience_.iterations > kOrdinaryIterations ||
+      (experience_.iterations > 0 && goal_.is_jacobi())) {
+    // A slow iteration stalls for stretches, so it looks as far back as its longest solve did.
+    std::vector<double> padded(std::max(experience_.iterations, decrements_.size()));
+    std::ranges::copy_backward(decrements_, padded.end());
+    return {goal_.is_hard() ? usual : error_estimate(padded),
+            std::max(kMinSteps, experience_.iterations / kLookBackDivisor)};
+  }
+  const bool is_near = experience_.iterations > 0 && !goal_.is_hard() &&
+                       decrements_.front() < kNearStart * scale_of(energy_);
+  if (!is_near) return {usual, kMinSteps};
+  const double by_lag = kLagMargin * std::max({1.0, experience_.lag, lag()}) * decrements_.back();
+  return {decrements_.size() < kMinSteps ? by_lag : std::min(usual, by_lag), kMinNearSteps};
+}
+
 bool StoppingRule::stops_after(const ConjugateGradients::Step& step) {
   decrements_.push_back(step.decrement);
   follow_energy(step.decrement);
@@ -116,15 +155,16 @@ bool StoppingRule::stops_after(const ConjugateGradients::Step& step) {
     if (needs_double()) return true;
     throw InputError("the load strains no bone");
   }
-  goal_.observe(decrements_.size(), first_energy_ / scale);
-  const double error = history_.emplace_back(estimate_error(decrements_, goal_.is_hard()) / scale);
+  goal_.observe(std::max(decrements_.size(), experience_.iterations), first_energy_ / scale);
+  const auto [remaining, min_steps] = estimate();
+  const double error = history_.emplace_back(remaining / scale);
   monitor_.step("solving", std::log(std::min(error, 1.0)) / std::log(goal_.value()));
   // Rounding leaves a trace of load on any motion that is free, and in the end it takes over.
   least_error_ = std::min(least_error_, error);
   lost_to_rounding_ = least_error_ < 1e-4 && error > std::max(1000 * least_error_, goal_.value());
   if (needs_double()) return true;
 
-  if (decrements_.size() < 3 || error > goal_.value()) return false;
+  if (decrements_.size() < min_steps || error > goal_.value()) return false;
   if (accuracy_.displacements && !displacements_settled(step.length)) return false;
   if (accuracy_.reactions && !forces_balance(error)) return false;
   return !accuracy_.accepts || accuracy_.accepts();
@@ -150,4 +190,4 @@ bool StoppingRule::forces_balance(double error) {
   return false;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,7 +4,7 @@
 #include "bone/elastic/solver.hpp"
 #include "engine/krylov/iteration.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Decides how far the estimated error of the energy must fall.
 ///
@@ -20,7 +20,10 @@ class EnergyGoal {
   void observe(std::size_t iterations, double fall);
 
   bool is_hard() const { return is_hard_; }
+  bool is_jacobi() const { return is_jacobi_; }
   double value() const;
+  /// Single precision cannot reach it.
+  bool needs_double() const { return is_hard_ && value() < kSinglePrecisionTolerance; }
 
  private:
   double tolerance_;
@@ -45,9 +48,17 @@ class StoppingRule final : public StoppingCriterion {
     std::function<double()> energy;
   };
 
+  /// What a solve that starts from an earlier solution must not forget.
+  struct Past {
+    Experience experience;
+    /// u'Ku of the load case's own first guess. How far the energy falls from it tells a slender
+    /// body.
+    double first_energy;
+  };
+
   /// It comes after the iteration's start and before its first step.
   StoppingRule(Iteration iteration, const Accuracy& accuracy, const EnergyGoal& goal,
-               bool has_forces, Monitor& monitor);
+               bool has_forces, Monitor& monitor, const std::optional<Past>& past = std::nullopt);
 
   bool stops_after(const ConjugateGradients::Step& step) override;
 
@@ -56,11 +67,15 @@ class StoppingRule final : public StoppingCriterion {
   bool is_hard() const { return goal_.is_hard(); }
   /// The estimated error of the energy after each step, relative.
   const std::vector<double>& history() const { return history_; }
+  /// The largest ratio of the error that a step left to its decrement.
+  double lag() const;
   /// What an error of this energy is measured against.
   double scale_of(double energy) const { return std::max(energy, floor_); }
 
  private:
   void follow_energy(double decrement);
+  /// The error of the energy, and the steps that it takes before that can be trusted.
+  std::pair<double, std::size_t> estimate() const;
   bool displacements_settled(double length) const;
   bool forces_balance(double error);
 
@@ -69,12 +84,13 @@ class StoppingRule final : public StoppingCriterion {
   EnergyGoal goal_;
   bool has_forces_;
   Monitor& monitor_;
-  double first_energy_;
-  double floor_;
+  Experience experience_;
   /// The last computed energy, and the sum of the decrements since.
   double checked_energy_;
   double unchecked_ = 0;
   double energy_;
+  double first_energy_;
+  double floor_;
   std::vector<double> decrements_;
   std::vector<double> history_;
   double least_error_ = 1;
@@ -83,4 +99,4 @@ class StoppingRule final : public StoppingCriterion {
   bool lost_to_rounding_ = false;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -1,6 +1,6 @@
 #include "bone/elastic/supports.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Calls `visit(node, position)` for each node of the grid, on the rank that counts it.
@@ -63,4 +63,4 @@ std::vector<Vector3> deflections(Analysis& analysis, const std::vector<Support>&
   return sums;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -6,7 +6,7 @@
 #include "bone/elastic/analysis.hpp"
 #include "bone/model/node_set.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// A support gives each of its nodes these displacements. A load is the same with forces, of which
 /// each node takes its share.
@@ -46,4 +46,4 @@ std::vector<Vector3> reactions(Analysis& analysis, const LoadCase& load,
 /// The mean displacement under each load, weighted as its force is spread, in mm.
 std::vector<Vector3> deflections(Analysis& analysis, const std::vector<Support>& loads);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -10,7 +10,7 @@
 #include "io/file/file.hpp"
 #include "voxphys/version.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The most that Abaqus lets a node's number be.
@@ -203,4 +203,4 @@ DeckCounts write_abaqus_deck(const Path& path, const Model& model, const LoadCas
   return DeckWriter(path, model, monitor).write(load, platens);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,19 +4,11 @@
 #include "bone/model/mechanical_test.hpp"
 #include "io/file/bytes.hpp"
 
-namespace voxphys {
-
-struct DeckCounts {
-  std::int64_t nodes = 0;
-  std::int64_t elements = 0;
-  std::int64_t materials = 0;
-  /// Directions that are held only to stop a body from drifting.
-  std::int64_t pins = 0;
-};
+namespace voxphys::physics::bone {
 
 /// Coordinates run along the scan's axes, from its first corner. With `platens` the nodes of the
 /// ends are the sets BOTTOM and TOP.
 DeckCounts write_abaqus_deck(const Path& path, const Model& model, const LoadCase& load,
                              const Platens* platens, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

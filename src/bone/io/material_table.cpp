@@ -8,7 +8,7 @@
 #include "io/file/fields.hpp"
 #include "io/table/material_records.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// In MPa. Titanium, steel and ceramics have 100 to 700 GPa, so bare moduli that all lie below the
@@ -65,7 +65,7 @@ void check_further_column(std::string_view heading) {
       is_among(letters_of(heading), "g,k") || std::ranges::any_of(find_units(heading), is_stress)) {
     throw InputError(
         "the column '{:.80}' would have no effect, since a table gives only the elastic constants. "
-        "Remove it. voxphys plasticity takes --yield-stress or --yield-strain",
+        "Remove it. voxphys plasticity takes `yield_stress` or `yield_strain`",
         heading);
   }
 }
@@ -184,4 +184,4 @@ MaterialTable read_material_table(const Path& path) {
   return table;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -6,7 +6,7 @@
 #include "bone/model/elasticity.hpp"
 #include "io/file/bytes.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct TableMaterial {
   std::string name;
@@ -26,4 +26,4 @@ struct MaterialTable {
 /// A file that ends in .toml is TOML. Every fault is an InputError that names its row or line.
 MaterialTable read_material_table(const Path& path);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

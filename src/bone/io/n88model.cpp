@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// One material, or an array of them that serves the IDs from its own on.
@@ -170,4 +170,4 @@ Conditions read_n88_constraints(const Hdf5File& file, const N88Mesh& mesh) {
   return conditions;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -8,7 +8,7 @@
 #include "core/memory.hpp"
 #include "io/file/hdf5.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Nodes have 16-bit coordinates.
@@ -203,4 +203,4 @@ ParosolInput read_parosol(const Path& path, const UnitChoice& unit_of,
   return input;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,7 +4,7 @@
 #include "bone/model/cell_table.hpp"
 #include "io/file/bytes.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct ParosolInput {
   /// It has all of the bone, and no box yet.
@@ -21,4 +21,4 @@ using UnitChoice = std::function<double(const Array<float>&)>;
 ParosolInput read_parosol(const Path& path, const UnitChoice& unit_of,
                           const std::optional<Vector3>& voxel_size, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

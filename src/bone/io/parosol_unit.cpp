@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// In MPa, the stiffest voxel of any bone lies above this. In GPa, titanium alloys begin here.
@@ -27,4 +27,4 @@ UnitEvidence unit_evidence(std::span<const float> moduli) {
                                    : UnitEvidence::kLikelyMegapascal;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 
 #include <span>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// In MPa.
 constexpr double kMegapascal = 1;
@@ -21,4 +21,4 @@ enum class UnitEvidence {
 /// `moduli` are the values that are not 0.
 UnitEvidence unit_evidence(std::span<const float> moduli);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

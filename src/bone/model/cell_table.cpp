@@ -1,6 +1,6 @@
 #include "bone/model/cell_table.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Calls `visit(cell, number)` on all threads.
@@ -50,4 +50,4 @@ std::array<std::int64_t, 8> corner_numbers(const MortonOrder& nodes, const Index
   return numbers;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

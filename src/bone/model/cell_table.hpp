@@ -6,7 +6,7 @@
 #include "bone/model/conditions.hpp"
 #include "engine/grid/morton_order.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// What an index of CellProperties can tell apart.
 constexpr std::size_t kMostTableMaterials = 65535;
@@ -32,4 +32,4 @@ CellTable tabulate(const Model& model);
 /// The numbers of a voxel's corners in that order.
 std::array<std::int64_t, 8> corner_numbers(const MortonOrder& nodes, const Index3& voxel);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

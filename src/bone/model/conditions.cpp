@@ -9,7 +9,7 @@
 #include "engine/grid/morton.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Two displacements that differ by less than this share are one value, written in two units.
@@ -192,7 +192,7 @@ Specimen keep_supported(Model& model, const Conditions& conditions, Keep keep, C
     if (kept[piece] || keep == Keep::kLargest ||
         pieces[piece].voxels <= kLargestDroppedShare * total)
       continue;
-    throw InputError("a piece of {} has no support or load. Give --keep largest to drop it.",
+    throw InputError("a piece of {} has no support or load. Give `keep` largest to drop it.",
                      place_of(pieces[piece]));
   }
   components.keep(kept, model.bone);
@@ -224,4 +224,4 @@ LoadCase load_case(const Conditions& conditions) {
   return load;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

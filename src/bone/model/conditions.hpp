@@ -4,7 +4,7 @@
 #include "bone/elastic/supports.hpp"
 #include "bone/model/specimen.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct NodalValue {
   Index3 node;
@@ -35,4 +35,4 @@ Specimen keep_supported(Model& model, const Conditions& conditions, Keep keep,
 /// Supports where there is no bone have no effect.
 LoadCase load_case(const Conditions& conditions);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

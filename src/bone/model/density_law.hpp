@@ -7,7 +7,7 @@
 
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// E = max(floor, offset + factor base^exponent) in MPa, where a negative base counts as 0.
 /// The base's slope, the factor and the exponent are positive.
@@ -30,4 +30,4 @@ struct DensityLaw {
   }
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

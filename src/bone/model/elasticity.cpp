@@ -8,7 +8,7 @@
 #include "image/vector3.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 // The kernels' formula, on one cell at a time.
@@ -135,4 +135,4 @@ std::vector<double> cell_law(const Elasticity& material, const Vector3& sides) {
   return law;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

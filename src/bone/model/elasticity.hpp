@@ -1,9 +1,10 @@
+// Linear elastic materials, and the matrix of a voxel that is made of one.
 #pragma once
 
 #include "engine/tiles/tile_operator.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// The stiffness of an orthotropic material whose axes are those of the scan.
 struct Elasticity {
@@ -31,6 +32,10 @@ double bound_against(const Elasticity& material, const Vector3& sides, const Vec
 
 /// The struct `Law` of bone/elastic/field_kernels.h.
 std::vector<double> cell_law(const Elasticity& material, const Vector3& sides);
+
+}  // namespace voxphys::physics::bone
+
+namespace voxphys {
 
 /// Defined by the build, from the kernel files that layer.cmake lists.
 const Program& bone_program();

@@ -5,7 +5,7 @@
 #include "image/vector3.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The columns along an axis through a box, seen from one end.
@@ -123,4 +123,4 @@ std::optional<Face> find_cut_face(Mask bone, const Vector3& voxel_size, const Ve
   return found;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -7,7 +7,7 @@
 
 #include "image/components.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Clears the pieces that hold under 5% of the largest, and returns the box of the rest.
 /// Throws an InputError if the mask is empty.
@@ -51,4 +51,4 @@ struct Face {
 /// direction.
 std::optional<Face> find_cut_face(Mask bone, const Vector3& voxel_size, const Vector3& direction);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 #include "image/label_sets.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A piece with this share of the bone is the specimen. Separate rods or plates have no outline.
@@ -161,4 +161,4 @@ Box filled_box(const Mask& bone, bool is_periodic, const Surroundings& around) {
       region != nullptr ? "masked bone" : "bone", crop ? ": " + *crop + " lies inside it" : "");
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

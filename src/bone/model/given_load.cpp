@@ -9,7 +9,7 @@
 #include "engine/grid/morton_order.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 template <class Visitor>
@@ -238,4 +238,4 @@ LoadCase scaled(const LoadCase& load, double factor) {
   return result;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

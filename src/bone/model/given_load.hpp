@@ -4,7 +4,7 @@
 #include "bone/model/conditions.hpp"
 #include "bone/model/mechanical_test.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Of the entries for one direction of one node, keeps the last.
 void keep_last(std::vector<NodalValue>& values);
@@ -36,4 +36,4 @@ std::vector<NodalValue> pins_for(const Model& model, const LoadCase& load);
 /// `factor` times the load.
 LoadCase scaled(const LoadCase& load, double factor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The mean position of the voxels' centres along an axis, in node indices.
@@ -84,7 +84,7 @@ Platens::Platens(const Model& model, int axis, std::int64_t depth)
     : box_(model.box), axis_(axis), depth_(depth) {
   if (depth == 0) return;
   if (2 * depth >= box_.extent(axis)) {
-    throw InputError("--uneven-ends must be less than half the height of the bone");
+    throw InputError("`uneven_ends` must be less than half the height of the bone");
   }
   const int a = (axis + 1) % 3;
   const int b = (axis + 2) % 3;
@@ -141,4 +141,4 @@ MechanicalTest mechanical_test(const Model& model, const TestSetup& setup) {
   return {{fixed, displacement}, platens, is_rotation(test) ? 1 : frame.length(along)};
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

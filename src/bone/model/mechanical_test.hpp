@@ -5,20 +5,7 @@
 
 #include "bone/elastic/analysis.hpp"
 
-namespace voxphys {
-
-enum class Test {
-  kAxial,
-  kUniaxial,
-  kConfined,
-  kShear,
-  kSymmetricShear,
-  kBending,
-  kTorsion,
-  kFreeTop,
-  kSidewaysFall,
-  kCustom
-};
+namespace voxphys::physics::bone {
 
 /// Directions across the test count from the next axis after its own, towards the one after that.
 struct TestSetup {
@@ -60,14 +47,10 @@ struct MechanicalTest {
   /// At a strain of 1, or an angle of 1 radian.
   LoadCase load;
   std::shared_ptr<const Platens> platens;
-  /// The displacement in mm, or the angle, that goes with the load at that amplitude.
-  double travel;
+  /// The prescribed displacement in mm, or the angle, between the ends at that amplitude.
+  double end_motion;
 };
-
-constexpr bool is_rotation(Test test) {
-  return test == Test::kBending || test == Test::kTorsion;
-}
 
 MechanicalTest mechanical_test(const Model& model, const TestSetup& setup);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

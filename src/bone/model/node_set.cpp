@@ -3,7 +3,7 @@
 #include "core/threads.hpp"
 #include "image/components.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The eight voxels around a node are the bits of a byte. A bit's number holds 1, 2 or 4 if its
@@ -139,4 +139,4 @@ void NodeSet::visit(const std::function<void(const Index3&)>& visit) const {
   }
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 
 #include "image/mask.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// A box of nodes with both bounds included. Node i is the low corner of voxel i.
 struct NodeRange {
@@ -57,4 +57,4 @@ class NodeSet {
   double total_weight_ = 0;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -2,7 +2,7 @@
 
 #include "core/threads.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The most bits that Mask::bits gives at once.
@@ -125,4 +125,4 @@ void keep_box(Mask& mask, const Box& box) {
   }
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 
 #include "image/components.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// From the first set voxel of a row to past its last, counted from the box's side.
 struct RowSpan {
@@ -50,4 +50,4 @@ inline bool same(const Box& one, const Box& other) {
 /// Clears all voxels outside the box.
 void keep_box(Mask& mask, const Box& box);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -8,7 +8,7 @@
 #include "bone/model/outline.hpp"
 #include "core/threads.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A slice with less than this share of the median is partial whatever lies behind it.
@@ -221,4 +221,4 @@ Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, i
   return full;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

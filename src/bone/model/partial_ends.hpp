@@ -3,7 +3,7 @@
 
 #include "image/components.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Partial slices are trimmed if they make up no more than one part in so many of the height.
 constexpr std::int64_t kHeightPerTrimmedSlice = 10;
@@ -20,4 +20,4 @@ double median_of(std::vector<double> values);
 /// The number of set voxels in each of the box's slices.
 std::vector<double> slice_areas(const Mask& mask, const Box& box, int axis);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 #include "core/threads.hpp"
 #include "image/slabs.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A bin is a float's exponent with the first three bits of its mantissa.
@@ -79,6 +79,13 @@ float ModulusCensus::fill_limit() const {
   return limit;
 }
 
+std::vector<std::pair<float, std::int64_t>> ModulusCensus::counts() const {
+  std::vector<std::pair<float, std::int64_t>> found;
+  found.reserve(bins_.size());
+  for (const auto& [bin, voxels] : bins_) found.emplace_back(start_of(bin), voxels);
+  return found;
+}
+
 Mask stiff_voxels(VolumeSource& values, const Mask& bone, const ModulusOf& modulus_of, float limit,
                   Monitor& monitor) {
   const VolumeInfo& info = values.info();
@@ -95,4 +102,4 @@ Mask stiff_voxels(VolumeSource& values, const Mask& bone, const ModulusOf& modul
   return stiff;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

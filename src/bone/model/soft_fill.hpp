@@ -7,7 +7,7 @@
 #include "image/mask.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// From a voxel's value to its modulus in MPa.
 using ModulusOf = std::function<float(float)>;
@@ -22,6 +22,8 @@ class ModulusCensus {
 
   /// The modulus in MPa below which a voxel is soft fill, or 0 if none is.
   float fill_limit() const;
+  /// The least modulus of each bin that has voxels, with their number.
+  std::vector<std::pair<float, std::int64_t>> counts() const;
 
  private:
   std::map<std::uint32_t, std::int64_t> bins_;
@@ -31,4 +33,4 @@ class ModulusCensus {
 Mask stiff_voxels(VolumeSource& values, const Mask& bone, const ModulusOf& modulus_of, float limit,
                   Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,7 +4,7 @@
 #include "image/label_sets.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 constexpr std::string_view kAxisNames = "xyz";
@@ -245,4 +245,4 @@ void require_little_dropped(const Specimen& specimen, Keep keep, std::string_vie
                    lack);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

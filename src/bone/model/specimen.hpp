@@ -5,11 +5,9 @@
 #include <string>
 
 #include "image/components.hpp"
+#include "voxphys/bone.hpp"
 
-namespace voxphys {
-
-/// The first and the last keep the same pieces, but only the last accepts a large loss.
-enum class Keep { kSpanning, kLargest, kLoaded };
+namespace voxphys::physics::bone {
 
 /// What is dropped may add up to this share of the bone before the user must accept it.
 constexpr double kLargestDroppedShare = 0.05;
@@ -57,4 +55,4 @@ Specimen keep_crossing(Mask& bone, const Box& box, Contact contact, Keep keep);
 /// pieces do not have.
 void require_little_dropped(const Specimen& specimen, Keep keep, std::string_view lack);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

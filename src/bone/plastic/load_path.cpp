@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// Steps aim to end this share of the load away from the last segment's line, and are taken again
@@ -141,4 +141,4 @@ CurvePoint LoadPath::plastic_step() {
   }
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

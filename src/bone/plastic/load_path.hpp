@@ -3,7 +3,7 @@
 
 #include "bone/plastic/load_step.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// Magnitudes: in mm and N, or in radians and N mm.
 struct CurvePoint {
@@ -75,4 +75,4 @@ class LoadPath {
   PathProgress progress_;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

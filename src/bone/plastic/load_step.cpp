@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A line search ends once the descent has fallen to this share.
@@ -108,4 +108,4 @@ void LoadStep::commit() {
   combine(1, 1, d_, x_);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -4,7 +4,7 @@
 
 #include "bone/plastic/plastic_cells.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// The displacements so far are the solver's solution, and increment() is the step from there. All
 /// is in the solver's units.
@@ -51,4 +51,4 @@ class LoadStep {
   std::int64_t iterations_ = 0;
 };
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// A yield strain that no cell reaches.
@@ -120,4 +120,4 @@ void PlasticCells::write_tile(std::uint32_t tile, std::span<const double> record
   engine_.write(records_, tile_start(tile), records);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

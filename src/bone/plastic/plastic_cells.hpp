@@ -5,6 +5,14 @@
 
 namespace voxphys {
 
+/// Defined by the build. It stands apart from bone_program(), so that linear solves on OpenCL do
+/// not compile it.
+const Program& plastic_program();
+
+}  // namespace voxphys
+
+namespace voxphys::physics::bone {
+
 #include "bone/plastic/plastic_record.h"
 
 struct YieldLaw {
@@ -71,8 +79,4 @@ class PlasticCells {
   Buffer records_, peaks_, sums_;
 };
 
-/// Defined by the build. It stands apart from bone_program(), so that linear solves on OpenCL do
-/// not compile it.
-const Program& plastic_program();
-
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// In MPa.
@@ -71,4 +71,4 @@ Array<float> stress_field(PlasticCells& cells, std::uint32_t quantity) {
   return values;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

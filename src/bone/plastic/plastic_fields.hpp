@@ -4,7 +4,7 @@
 
 #include "bone/plastic/plastic_cells.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 /// The accumulated plastic strain. In uniaxial compression it is the plastic strain along the axis.
 Array<float> plastic_strain(PlasticCells& cells);
@@ -13,4 +13,4 @@ Array<float> plastic_strain(PlasticCells& cells);
 /// elastic one.
 Array<float> stress_field(PlasticCells& cells, std::uint32_t quantity);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -7,7 +7,7 @@
 #include "core/sort.hpp"
 #include "engine/grid/morton.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 constexpr double kCellsInPart = 8192;
@@ -170,4 +170,4 @@ std::uint64_t fingerprint(const PlasticCells& cells, const LoadCase& load,
   return hashed(hashed(hashed(total, analysis.model().voxel_size), law), settings);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

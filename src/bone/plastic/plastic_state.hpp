@@ -3,7 +3,7 @@
 
 #include "bone/plastic/load_step.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 
 struct StatePart {
   enum Kind : std::uint32_t { kDisplacements, kIncrement, kHistory, kKindCount };
@@ -27,4 +27,4 @@ void restore_state(LoadStep& step, const std::function<std::optional<StatePart>(
 std::uint64_t fingerprint(const PlasticCells& cells, const LoadCase& load,
                           std::span<const double> settings);
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

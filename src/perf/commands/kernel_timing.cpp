@@ -110,7 +110,8 @@ double time_bone(const KernelInput& input, const Stopwatch& watch) {
   Communicator ranks;
   const VoxelGrid grid = grid_of(*input.mask, input.task.precision, watch.device, ranks);
   Engine engine(watch.device, bone_program(), input.task.precision);
-  TileOperator matrix(engine, ranks, grid.level, cell_matrix(isotropic(0.3), {1, 1, 1}),
+  TileOperator matrix(engine, ranks, grid.level,
+                      physics::bone::cell_matrix(physics::bone::isotropic(0.3), {1, 1, 1}),
                       engine.allocate_reals(3 * partial_slots(grid.level)));
   const Scalar one = unit_scalar(engine);
   const Vector x = matrix.new_vector();

@@ -75,7 +75,7 @@ double job_bytes(const KernelInput& sample, double size) {
     return growth * (cost.device_bytes + mask_bytes) + kFrameBytes * size + cost.cpu_bytes -
            cost.device_bytes;
   }
-  const MemoryNeed need = estimate_memory({mask}, {.precision = sample.task.precision});
+  const auto need = physics::bone::estimate_memory({mask}, {.precision = sample.task.precision});
   return growth * (need.cpu_bytes + mask_bytes) + kProgramBytes;
 }
 

@@ -1,0 +1,23 @@
+// report.html for a mechanical test.
+#pragma once
+
+#include "bone/commands/outputs.hpp"
+#include "report/views.hpp"
+
+namespace voxphys::physics::bone {
+
+/// All that the report shows.
+struct TestReport {
+  /// It has the numbers alone, and keeps no outputs.
+  Solution solution;
+  double critical_strain, critical_volume, tolerance;
+  Sketch sketch;
+  std::shared_ptr<const KeptCells> cells;
+  /// The effective strain of each cell, in percent.
+  Field strain;
+};
+
+/// All ranks call it.
+void write_test_report(const TestReport& report, JobRun& run);
+
+}  // namespace voxphys::physics::bone

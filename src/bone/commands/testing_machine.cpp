@@ -1,0 +1,86 @@
+#include "bone/commands/testing_machine.hpp"
+
+#include "bone/commands/report.hpp"
+#include "bone/commands/sketch.hpp"
+#include "bone/setup/new_moduli.hpp"
+#include "bone/setup/solution.hpp"
+
+namespace voxphys::physics::bone {
+namespace {
+
+Accuracy accuracy_for(const BoneOptions& options, const JobRun& run) {
+  Accuracy accuracy = accuracy_of(options.solver);
+  accuracy.displacements =
+      (run.gives_fields() && is_chosen(options.fields.fields, "displacement")) ||
+      !options.loading.load.empty();
+  accuracy.reactions = !options.loading.support.empty();
+  return accuracy;
+}
+
+}  // namespace
+
+Solution TestingMachine::test(ScanModel scan, const BoneOptions& options, JobRun& run,
+                              bool has_new_moduli) {
+  const Accuracy accuracy = accuracy_for(options, run);
+  const Loading loading = prepare_loading(options.loading, scan, run);
+  const LoadCase& load = loading.mechanics.load;
+  const Effort effort{.ends_in_double = ends_in_double(scan, accuracy, load.force != nullptr)};
+  mount(std::move(scan), has_new_moduli, options.solver, effort, run);
+  const Convergence convergence = analysis_->solve(load, accuracy, Start::kLastSolution);
+  run.end_stage("solve");
+  Solution solution = solution_of(*analysis_, convergence, scan_, loading, options, run.monitor());
+  run.end_stage("evaluate");
+  run.finish(solution, outputs_of(solution, loading, options, run));
+  return solution;
+}
+
+void TestingMachine::mount(ScanModel scan, bool has_new_moduli, const SolverOptions& solver,
+                           const Effort& effort, JobRun& run) {
+  // If anything below is interrupted, the next test starts afresh.
+  std::unique_ptr<Analysis> analysis = std::move(analysis_);
+  const bool is_gpu_in_single = analysis && analysis->precision() == Precision::kSingle &&
+                                analysis->device().info().backend != Backend::kCpu;
+  if (analysis && (!has_same_mesh(scan, scan_) || (is_gpu_in_single && effort.ends_in_double))) {
+    analysis.reset();
+  }
+  const bool has_new_cells = has_new_moduli || !has_same_caps(scan, scan_);
+  scan_ = std::move(scan);
+  if (!analysis) {
+    cells_.reset();
+    analysis = start_analysis(scan_.model, solver, run, effort);
+  } else {
+    run.open_device({});
+    run.end_stage("device");
+    if (has_new_cells) analysis->update_properties();
+    run.end_stage("setup");
+  }
+  analysis_ = std::move(analysis);
+}
+
+Outputs TestingMachine::outputs_of(const Solution& solution, const Loading& loading,
+                                   const BoneOptions& options, JobRun& run) {
+  if (!run.gives_fields()) {
+    // Empty functions would say that the result has no outputs, rather than that it lost them.
+    const auto unwanted = [](JobRun& /*run*/) {};
+    return {unwanted, unwanted};
+  }
+  if (!cells_) cells_ = keep_cells(*analysis_, scan_.geometry);
+  const double factor = load_factor(solution);
+  std::vector<Field> fields =
+      bone_fields(options.fields, *analysis_, loading.mechanics.load, factor);
+  Field strain{"effective_strain", Field::kScalar, [this, factor](int /*component*/) {
+                 return analysis_->field(kEffectiveStrain, 100 * factor);
+               }};
+  // A result that only writes its files computes one field at a time.
+  if (run.keeps()) {
+    fields = evaluated(std::move(fields));
+    strain = evaluated({strain}).front();
+  }
+  const auto report = std::make_shared<const TestReport>(TestReport{
+      solution, options.critical_strain, options.critical_volume, options.solver.tolerance,
+      run.reports() ? sketch_of(loading, scan_, factor) : Sketch{}, cells_, std::move(strain)});
+  return {field_writer(std::move(fields), options.fields.field_format, cells_),
+          [report](JobRun& later) { write_test_report(*report, later); }};
+}
+
+}  // namespace voxphys::physics::bone

@@ -1,0 +1,128 @@
+#include "bone/setup/law.hpp"
+
+#include <fmt/format.h>
+
+#include "image/convert.hpp"
+#include "scan/commands/scan.hpp"
+
+namespace voxphys::physics::bone {
+namespace {
+
+/// In mg/cm3. The densest voxel of any bone lies above the first, and any matter below the second.
+constexpr double kLeastPeak = 5;
+constexpr double kGreatestPeak = 25000;
+/// The defaults of Homminga et al., J Biomech 34:513 (2001), for Scanco's scale of grey values.
+constexpr double kHommingaExponent = 1.7;
+constexpr double kSolidGreyValue = 127;
+
+/// The list is empty, or has from `min_size` to `max_size` numbers of which the first are positive.
+void check_list(const std::vector<double>& list, std::size_t min_size, std::size_t max_size,
+                std::size_t positive, const char* usage) {
+  if (list.empty()) return;
+  const auto first = std::span(list).first(std::min(positive, list.size()));
+  if (list.size() < min_size || list.size() > max_size || std::ranges::min(first) <= 0) {
+    throw InputError("{}, not {}", usage, fmt::join(list, ","));
+  }
+}
+
+double item_or(const std::vector<double>& list, std::size_t index, double otherwise) {
+  return index < list.size() ? list[index] : otherwise;
+}
+
+std::string signed_term(double term) {
+  return term == 0 ? "" : fmt::format(" {} {}", term < 0 ? '-' : '+', std::abs(term));
+}
+
+DensityLaw grey_law(const std::vector<double>& numbers, double largest, MaterialRecord& record) {
+  const double full = item_or(numbers, 2, kSolidGreyValue);
+  if (largest > full * (1 + 1e-5)) {
+    throw InputError("the scan holds {}, above the {} that `homminga` takes for solid bone",
+                     largest, full);
+  }
+  const DensityLaw law{.base = {.slope = 1 / full},
+                       .factor = numbers[0],
+                       .exponent = item_or(numbers, 1, kHommingaExponent)};
+  record.law = fmt::format("E = {} (value / {})^{} MPa", law.factor, full, law.exponent);
+  return law;
+}
+
+DensityLaw power_law(const LawOptions& options, const LinearMap& density, double largest,
+                     MaterialRecord& record) {
+  if (const double peak = density(largest); peak < kLeastPeak || peak > kGreatestPeak) {
+    throw InputError(
+        "the densest voxel would have {:.6g} mg/cm3. Check the unit or the calibration", peak);
+  }
+  const LinearMap ash{item_or(options.ash, 0, 1), item_or(options.ash, 1, 0)};
+  const std::vector<double>& numbers = options.density_law;
+  const DensityLaw law{{ash.slope * density.slope / 1000, ash(density.intercept) / 1000},
+                       numbers[0],
+                       numbers[1],
+                       item_or(numbers, 2, 0)};
+  const std::string base =
+      ash.is_identity() ? "rho" : fmt::format("({} rho{})", ash.slope, signed_term(ash.intercept));
+  record.law = fmt::format("E = {} ({} / 1000)^{}{} MPa", law.factor, base, law.exponent,
+                           signed_term(law.offset));
+  record.density =
+      fmt::format("rho = {} value{} mg/cm3", density.slope, signed_term(density.intercept));
+  return law;
+}
+
+}  // namespace
+
+void check_law(const LawOptions& options) {
+  check_list(options.density_law, 2, 3, 2,
+             "`density_law` takes A,B or A,B,C with positive A and B");
+  check_list(options.ash, 2, 2, 1, "`ash` takes a positive slope and an intercept");
+  check_list(options.calibration, 2, 2, 1, "`calibration` takes a positive slope and an intercept");
+  check_list(options.homminga, 1, 3, 3, "`homminga` takes up to three positive numbers");
+  if (options.density_law.empty() &&
+      (!options.ash.empty() || options.density_unit || !options.calibration.empty())) {
+    throw InputError("`ash`, `density_unit` and `calibration` need a density law");
+  }
+  if (options.density_unit && !options.calibration.empty()) {
+    throw InputError("give `density_unit` or `calibration`, not both");
+  }
+  if (options.modulus_floor && !options.is_given()) {
+    throw InputError("`modulus_floor` needs `density_law` or `homminga`");
+  }
+}
+
+std::unique_ptr<VolumeSource> calibrated(std::unique_ptr<VolumeSource> scan,
+                                         const LawOptions& options, Monitor& monitor) {
+  if (options.density_law.empty()) return scan;
+  VolumeInfo info = scan->info();
+  std::optional<LinearMap>& density = info.calibration.density;
+  if (!options.calibration.empty()) {
+    if (density) info.notes.emplace_back("`calibration` replaces the scan's own.");
+    density = {options.calibration[0], options.calibration[1]};
+  } else if (options.density_unit) {
+    if (density && !density->is_identity()) {
+      throw InputError("the scan has its own calibration to mg HA/ccm. Leave `density_unit` out");
+    }
+    density = {*options.density_unit == "g/cm3" ? 1000.0 : 1.0, 0};
+  } else if (!density) {
+    throw InputError(
+        "the scan does not say how its values{} relate to density. Give `density_unit` mg/cm3 or "
+        "g/cm3 if they are densities, or else `calibration` SLOPE,INTERCEPT",
+        info.calibration.hounsfield ? " in HU" : "");
+  } else if (calibration_to("mgHA", *scan, monitor).slope <= 0) {
+    throw InputError("the scan's calibration has no positive slope. Give `calibration`");
+  }
+  return redescribed(std::move(scan), std::move(info));
+}
+
+DensityLaw law_for(const LawOptions& options, const VolumeInfo& scan, double largest,
+                   MaterialRecord& record) {
+  DensityLaw law = options.homminga.empty()
+                       ? power_law(options, *scan.calibration.density, largest, record)
+                       : grey_law(options.homminga, largest, record);
+  law.floor = options.modulus_floor.value_or(0);
+  if (!(law(largest) > 1e-30 && law(largest) < 1e30)) {
+    throw InputError("the law gives the densest voxel a modulus of {:.6g} MPa", law(largest));
+  }
+  if (law.floor > 0) record.modulus_floor = law.floor;
+  record.largest_modulus = law(largest);
+  return law;
+}
+
+}  // namespace voxphys::physics::bone

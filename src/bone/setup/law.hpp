@@ -1,0 +1,22 @@
+// From the options on a density or grey-value law to the law of one scan.
+#pragma once
+
+#include "bone/model/density_law.hpp"
+#include "voxphys/bone.hpp"
+
+namespace voxphys::physics::bone {
+
+/// Throws an InputError for impossible numbers, and for options that no law would use.
+void check_law(const LawOptions& options);
+
+/// For a density law, the scan with a calibration to mg/cm3: the options', or else its own. Having
+/// neither is an InputError.
+std::unique_ptr<VolumeSource> calibrated(std::unique_ptr<VolumeSource> scan,
+                                         const LawOptions& options, Monitor& monitor);
+
+/// The law for that scan, whose formulas go into the record. Throws an InputError if its largest
+/// stored value shows a wrong unit.
+DensityLaw law_for(const LawOptions& options, const VolumeInfo& scan, double largest,
+                   MaterialRecord& record);
+
+}  // namespace voxphys::physics::bone
