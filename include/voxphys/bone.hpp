@@ -176,7 +176,7 @@ struct LabelMaterial {
 };
 
 /// The material as it was used. Each way of giving it fills in some of the members.
-struct MaterialRecord {
+struct MaterialAsUsed {
   /// The formulas for the modulus and for the density.
   std::optional<std::string> law = {}, density = {};
   std::optional<double> modulus_floor = {}, modulus = {}, largest_modulus = {}, poisson = {};
@@ -212,7 +212,7 @@ struct EndCapRecord {
 /// How a scan became a model. What does not apply is empty.
 struct ModelRecord {
   std::optional<PresetRecord> preset = {};
-  std::optional<MaterialRecord> material = {};
+  std::optional<MaterialAsUsed> material = {};
   /// The face at which a sideways fall holds the shaft, such as "low z".
   std::optional<std::string> shaft_end = {};
   /// The unit vectors of a turned model's axes, in patient coordinates.

@@ -17,7 +17,7 @@ Keys describe(const LabelMaterial& row) {
               key("poisson_ratios", row.poisson_ratios, "", "Poisson's ratios of yz, zx and xy")});
 }
 
-Keys describe(const MaterialRecord& material) {
+Keys describe(const MaterialAsUsed& material) {
   return {
       key("law", material.law, "", "The formula for the modulus"),
       key("density", material.density, "", "The formula for the density"),

@@ -7,7 +7,7 @@
 namespace voxphys {
 
 Keys describe(const LabelMaterial& row);
-Keys describe(const MaterialRecord& material);
+Keys describe(const MaterialAsUsed& material);
 Keys describe(const PresetSettings& set);
 Keys describe(const PresetRecord& preset);
 Keys describe(const EndCapRecord& caps);

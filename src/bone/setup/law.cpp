@@ -33,7 +33,7 @@ std::string signed_term(double term) {
   return term == 0 ? "" : fmt::format(" {} {}", term < 0 ? '-' : '+', std::abs(term));
 }
 
-DensityLaw grey_law(const std::vector<double>& numbers, double largest, MaterialRecord& record) {
+DensityLaw grey_law(const std::vector<double>& numbers, double largest, MaterialAsUsed& record) {
   const double full = item_or(numbers, 2, kSolidGreyValue);
   if (largest > full * (1 + 1e-5)) {
     throw InputError("the scan holds {}, above the {} that `homminga` takes for solid bone",
@@ -47,7 +47,7 @@ DensityLaw grey_law(const std::vector<double>& numbers, double largest, Material
 }
 
 DensityLaw power_law(const LawOptions& options, const LinearMap& density, double largest,
-                     MaterialRecord& record) {
+                     MaterialAsUsed& record) {
   if (const double peak = density(largest); peak < kLeastPeak || peak > kGreatestPeak) {
     throw InputError(
         "the densest voxel would have {:.6g} mg/cm3. Check the unit or the calibration", peak);
@@ -112,7 +112,7 @@ std::unique_ptr<VolumeSource> calibrated(std::unique_ptr<VolumeSource> scan,
 }
 
 DensityLaw law_for(const LawOptions& options, const VolumeInfo& scan, double largest,
-                   MaterialRecord& record) {
+                   MaterialAsUsed& record) {
   DensityLaw law = options.homminga.empty()
                        ? power_law(options, *scan.calibration.density, largest, record)
                        : grey_law(options.homminga, largest, record);

@@ -17,6 +17,6 @@ std::unique_ptr<VolumeSource> calibrated(std::unique_ptr<VolumeSource> scan,
 /// The law for that scan, whose formulas go into the record. Throws an InputError if its largest
 /// stored value shows a wrong unit.
 DensityLaw law_for(const LawOptions& options, const VolumeInfo& scan, double largest,
-                   MaterialRecord& record);
+                   MaterialAsUsed& record);
 
 }  // namespace voxphys::physics::bone

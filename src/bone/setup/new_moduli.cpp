@@ -58,7 +58,7 @@ void forget_moduli(ScanModel& scan) {
   recipe.fill_limit = 0;
   recipe.census = {};
   scan.model.properties = nullptr;
-  scan.record.material = {.poisson = scan.record.material.value_or(MaterialRecord{}).poisson};
+  scan.record.material = {.poisson = scan.record.material.value_or(MaterialAsUsed{}).poisson};
 }
 
 /// What the moduli are in and around the bone.
