@@ -6,6 +6,7 @@
 
 #include "app/case_file.hpp"
 #include "app/study.hpp"
+#include "bone.hpp"
 #include "caller.hpp"
 #include "codec.hpp"
 #include "core/suggestion.hpp"
@@ -101,6 +102,7 @@ NB_MODULE(_core, module) {
     return list_keys(find_command(command).declared_keys() + describe(RunRecord{}, {}));
   });
   add_result(module);
+  add_bone(module);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());
   module.def("read_case", read_case_file);

@@ -12,6 +12,8 @@ import importlib as _importlib
 import typing as _typing
 
 from voxphys import _core
+from voxphys._bone import BoneModel as BoneModel
+from voxphys._bone import Solution as Solution
 from voxphys._cases import StudyResult as StudyResult
 from voxphys._cases import run as run
 from voxphys._cases import study as study

@@ -28,6 +28,32 @@ class Result:
         /,
     ) -> None: ...
 
+class BoneModel:
+    def __init__(
+        self,
+        settings: dict[str, Any],
+        scan: bytes,
+        volumes: dict[str, Volume],
+        progress: Callable[[str, float], object] | None,
+        note: Callable[[bytes], None],
+        on_main_thread: bool,
+        /,
+    ) -> None: ...
+    def shape(self, /) -> list[int]: ...
+    def solve(
+        self,
+        settings: dict[str, Any],
+        progress: Callable[[str, float], object] | None,
+        note: Callable[[bytes], None],
+        on_main_thread: bool,
+        /,
+    ) -> Result: ...
+    def set_moduli(
+        self, moduli: float | Volume, note: Callable[[bytes], None], on_main_thread: bool, /
+    ) -> None: ...
+    @staticmethod
+    def solve_keywords() -> list[str]: ...
+
 class KernelPlan: ...
 
 class KernelContext:

@@ -84,6 +84,14 @@ def _docstring(command: Command, parameters: list[tuple[Parameter, str]]) -> str
     return "\n".join([*lines, "", "Returns", "-------", command.result_name])
 
 
+def make_requested_outputs(result: Result, call: Call, report: bool) -> None:
+    """What the call asks for is made now, and so travels with a pickled result."""
+    if "fields" in call.settings and "out" not in call.settings:
+        _ = result.fields
+    if report or ("out" in call.settings and not call.settings.get("no_report")):
+        _ = result.report
+
+
 def function_for(command: Command, result_type: type[Result]) -> Callable[..., Result]:
     """The function that runs the command."""
     positional = [option.name for option in command.options.values() if option.positional]
@@ -98,11 +106,7 @@ def function_for(command: Command, result_type: type[Result]) -> Callable[..., R
             raise InputError(f"{command.function_name} takes {wanted}, each once")
         call = Call(command, {**dict(zip(positional, values, strict=False)), **given})
         result = result_type(call.run(progress))
-        # What the call asks for is made now, and so travels with a pickled result.
-        if "fields" in call.settings and "out" not in call.settings:
-            _ = result.fields
-        if report or ("out" in call.settings and not call.settings.get("no_report")):
-            _ = result.report
+        make_requested_outputs(result, call, report)
         return result
 
     parameters = _parameters(command)

@@ -13,6 +13,7 @@ PRINTS = {
     "image.py": r"Highest von Mises stress: [1-9]",
     "load_curve.py": r"Ultimate load: [1-9]",
     "bone_cement.py": r"wall reaches [4-9]\d\.\d C\nHarmed to a depth of [0-4]\.\d mm",
+    "remodelling.py": r"Step 4: [1-9]",
     "study.py": r"bone_3\.nii +[1-9]",
 }
 

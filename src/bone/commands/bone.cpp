@@ -25,6 +25,18 @@ constexpr double kReactionNoise = 1e-5;
 /// A share of the load is a difference of forces in single precision.
 constexpr double kShareNoise = 1e-6;
 
+OptionList failure_options(double& critical_strain, double& critical_volume) {
+  const OptionList list{
+      option("critical_strain", critical_strain, quantity("STRAIN", "1"),
+             "The bone fails when the critical volume exceeds this effective strain")
+          .within(kCriticalStrains),
+      option("critical_volume", critical_volume, quantity("FRACTION", "1"),
+             "That volume, as a share of the bone")
+          .within(kCriticalVolumes),
+  };
+  return grouped("Failure", list);
+}
+
 Keys response_keys(const Solution& solution) {
   const Response response = solution.response.value_or(Response{});
   const bool rotates = solution.response && is_rotation(solution.test);
@@ -154,16 +166,17 @@ Keys describe(const Solution& solution) {
 
 OptionList describe(BoneOptions& options) {
   return describe(options.model) + describe(options.loading) +
-         grouped("Failure",
-                 {
-                     option("critical_strain", options.critical_strain, quantity("STRAIN", "1"),
-                            "The bone fails when the critical volume exceeds this effective strain")
-                         .within(kCriticalStrains),
-                     option("critical_volume", options.critical_volume, quantity("FRACTION", "1"),
-                            "That volume, as a share of the bone")
-                         .within(kCriticalVolumes),
-                 }) +
+         failure_options(options.critical_strain, options.critical_volume) +
          describe(options.fields) + describe(options.solver) + describe(options.run);
+}
+
+OptionList describe(SolveOptions& options) {
+  return describe(options.loading) +
+         failure_options(options.critical_strain, options.critical_volume) +
+         describe(options.fields) +
+         OptionList{option("out", options.out, output_file(), ""),
+                    option("overwrite", options.overwrite, "", ""),
+                    option("no_report", options.no_report, "", "")};
 }
 
 Solution bone(const BoneOptions& options, Session& session) {

@@ -12,21 +12,27 @@ namespace {
 /// Double precision reaches no less, and a greater error is no result.
 constexpr Range kSolverTolerances{.low = 1e-14, .high = 0.1};
 
+/// The numbers of a formula have the units that its help names, so one that is written is refused.
+Meaning coefficients(const char* placeholder) {
+  return quantity(placeholder, "1");
+}
+
 OptionList law_options(LawOptions& options) {
   Option unit = option("density_unit", options.density_unit, "",
                        "The voxel values are densities in this unit");
   unit.choices = {"mg/cm3", "g/cm3"};
   return {
-      option("density_law", options.density_law, "A,B[,C]",
+      option("density_law", options.density_law, coefficients("A,B[,C]"),
              "The modulus in MPa is A rho^B + C, with rho in g/cm3"),
-      option("ash", options.ash, "SLOPE,MG_PER_CM3", "Convert the density to that of ash first"),
+      option("ash", options.ash, coefficients("SLOPE,MG_PER_CM3"),
+             "Convert the density to that of ash first"),
       option("modulus_floor", options.modulus_floor, quantity("MPA", "MPa"),
              "The least modulus that a law gives")
           .within(kNotNegative),
       unit,
-      option("calibration", options.calibration, "SLOPE,MG_PER_CM3",
+      option("calibration", options.calibration, coefficients("SLOPE,MG_PER_CM3"),
              "From voxel values to mg/cm3. Overrides the file's"),
-      option("homminga", options.homminga, "MPA[,B[,FULL]]",
+      option("homminga", options.homminga, coefficients("MPA[,B[,FULL]]"),
              "The modulus is MPA (value / FULL)^B, by default with 1.7 and 127"),
   };
 }

@@ -11,6 +11,7 @@ OptionList describe(LoadingOptions& options);
 OptionList describe(FieldOptions& options);
 OptionList describe(SolverOptions& options);
 OptionList describe(BoneOptions& options);
+OptionList describe(SolveOptions& options);
 
 }  // namespace VOXPHYS_INTERNAL voxphys
 
