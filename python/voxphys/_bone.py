@@ -20,8 +20,8 @@ _SOLVE_KEYWORDS = frozenset(_core.BoneModel.solve_keywords())
 class BoneModel:
     """A scan with its material, for many mechanical tests.
 
-    It takes the keywords of `voxphys.bone` for the scan, the material and the solver, and `threads`,
-    `device` and `watts`. It reads its inputs at once, so later changes to them have no effect.
+    It takes the keywords of `voxphys.bone` for the scan, the material and the solver, and
+    `threads`, `device` and `watts`. It reads its inputs at once, so they may change afterwards.
 
     While the specimen stays the same, the model keeps its set-up, and each solve starts from the
     last solution.

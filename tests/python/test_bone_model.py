@@ -137,11 +137,8 @@ def test_solutions_outlive_their_inputs_and_later_solves(tmp_path):
     first.save(tmp_path / "saved", progress=lambda stage, _: stages.append(stage))
     assert "solving" not in stages
     assert json.loads((tmp_path / "saved/result.json").read_text())["files"] == plain.files
-    for name in plain.files:
-        if name != "report.html":
-            assert (tmp_path / "saved" / name).read_bytes() == (
-                tmp_path / "out" / name
-            ).read_bytes()
+    for name in set(plain.files) - {"report.html"}:
+        assert (tmp_path / "saved" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
 
 
 @pytest.mark.parametrize("function", [voxphys.bone, voxphys.homogenize, voxphys.load_history])
