@@ -17,7 +17,7 @@ STIFFEST = 1e4
 def sponge(random):
     mask = porous(random.integers(5, 12, 3), random.integers(1 << 30), random.uniform(0.35, 0.9))
     mask = mask[ndimage.find_objects(mask)[0]]
-    # Whole end slices keep the model from being trimmed.
+    # Whole end slices give the platens something to touch.
     mask[[0, -1]] = 1
     return mask
 
@@ -164,6 +164,8 @@ def errors_over_bounds(voxphys, case, folder, tolerance=1e-6):
     scan = save(folder / "moduli.nrrd", case.moduli, case.sides)
     flags += ["--fields", "all" if case.fields else "sed", "--out", folder / "out", "--no-report"]
     flags += ["--poisson", case.poisson, "--tolerance", tolerance, "--threads", 1, *case.options]
+    # The reference solves the model as it is, and counts every voxel in the failure criterion.
+    flags += ["--ends", "as-is", "--soft-fill", 0]
     result = voxphys("bone", scan, "--modulus-image", *flags)
 
     errors = field_errors(case, model, u, folder / "out")

@@ -106,6 +106,105 @@ def test_a_sawn_cube_is_not_tested_on_its_ragged_ends(voxphys, save):
     assert result["apparent_modulus_MPa"] == approx(whole["apparent_modulus_MPa"], rel=0.05)
 
 
+def struts(shape):
+    """Posts of 2 x 2 voxels on a grid of 4, tied by a plate in every eighth slice."""
+    z, y, x = np.indices(shape)
+    return ((x % 4 < 2) & (y % 4 < 2)) | (z % 8 == 5)
+
+
+@pytest.fixture
+def model_of(voxphys, save, tmp_path):
+    """The result of an export, which chooses the specimen and solves nothing."""
+    deck = tmp_path / "deck.inp"
+    return lambda bone, *words: voxphys("export", save(bone), deck, *words, "--overwrite")
+
+
+@pytest.mark.parametrize("turns", range(4))
+def test_a_strip_that_the_end_lacks_is_trimmed(model_of, turns):
+    bone = porous((40, 30, 30), seed=3, share=0.5)
+    np.rot90(bone, turns, (1, 2))[:3, :, 24:] = 0
+    assert model_of(bone, *UNIAXIAL)["trimmed_slices"] == 3
+
+
+@pytest.mark.parametrize("depth", [5, 9, 14])
+def test_a_deep_step_is_refused_with_both_ways_out(voxphys, save, depth):
+    bone = np.ones((40, 4, 12), bool)
+    bone[:depth, :, 6:] = False
+    words = ("bone", save(bone), *UNIAXIAL)
+    message = voxphys.fails(*words)
+    assert "--ends as-is" in message
+    assert voxphys(*words, *offered(message))[STIFFNESS] == approx(48000 / (40 - depth), rel=1e-5)
+    assert voxphys(*words, "--ends", "as-is")["elements"] == bone.sum()
+
+
+def test_a_dished_end_is_trimmed(model_of):
+    bone = np.ones((30, 12, 12), bool)
+    bone[:2, 2:-2, 2:-2] = False
+    assert model_of(bone, *UNIAXIAL)["trimmed_slices"] == 2
+
+
+def test_every_command_can_take_the_ends_as_they_are(voxphys, save, tmp_path):
+    bone = wedged((20, 4, 12), 1)
+    words = (save(bone), "--modulus", 1000, "--ends", "as-is")
+    for command in (
+        ("plasticity", *words, "--yield-strain", 0.007, "--steps", 1, "--strain", 0.001),
+        ("load-history", *words, "--cases", "axial"),
+        ("export", words[0], tmp_path / "deck.inp", *words[1:]),
+        ("homogenize", *words),
+    ):
+        assert voxphys(*command)["elements"] == bone.sum()
+
+
+@pytest.mark.parametrize("soft", [[0, 1], [0, 1, 18, 19], [9, 10]])
+def test_a_soft_layer_in_series_is_no_fill(voxphys, save, soft):
+    moduli = np.full((20, 4, 4), 1000.0)
+    moduli[soft] = 8
+    result = voxphys("bone", save(moduli), "--modulus-image", "--poisson", 0)
+    assert result[STIFFNESS] == approx(1 / np.sum(1 / (16 * moduli[:, 0, 0])), rel=1e-5)
+    assert result["failure_load_N"] == approx(0.007 * 8 * 16, rel=1e-3)
+
+
+@pytest.mark.parametrize("reach", [slice(3, 9), slice(None)])
+def test_weak_bone_around_an_implant_is_no_fill(voxphys, save, reach):
+    moduli = np.full((12, 6, 6), 40.0)
+    moduli[reach, 2:4, 2:4] = 110000
+    words = ("bone", save(moduli), "--modulus-image")
+    found, plain = voxphys(*words), voxphys(*words, "--ends", "as-is", "--soft-fill", 0)
+    for key in (STIFFNESS, "failure_load_N"):
+        assert found[key] == approx(plain[key])
+
+
+def test_soft_voxels_that_may_be_marrow_or_tissue_are_refused(voxphys, save):
+    padded = np.pad(np.where(struts((16, 10, 10)), 1e4, 3), ((0, 2), (0, 0), (0, 0)))
+    padded[-2:] = 3
+    pinned = np.full((6, 10, 10), 30.0)
+    pinned[:, 4:6, 4:6] = 3600
+    for moduli in (padded, pinned):
+        words = ("bone", save(moduli), "--modulus-image")
+        limit = re.search(r"--soft-fill ([0-9.]+) to leave", voxphys.fails(*words)).group(1)
+        marrow, tissue = (voxphys(*words, "--soft-fill", each) for each in (limit, 0))
+        assert marrow[STIFFNESS] == approx(tissue[STIFFNESS])
+        assert marrow["bone_volume_fraction"] == approx(np.mean(moduli > 100))
+
+
+@pytest.mark.parametrize(("bone", "soft"), [(10000, 60), (1500, 20)])
+@pytest.mark.parametrize("excluded", [(), ("--exclude-labels", 1), ("--exclude-labels", 2)])
+def test_stiff_marrow_hides_no_end_whatever_is_excluded(model_of, tmp_path, bone, soft, excluded):
+    (tmp_path / "table.csv").write_text(f"label,E_MPa,nu\n1,{soft},0.3\n2,{bone},0.3")
+    labels = 1 + (struts((30, 12, 24)) & wedged((30, 12, 24), 2)).astype("uint8")
+    result = model_of(labels, "--materials", tmp_path / "table.csv", *excluded)
+    assert result["trimmed_slices"] == 2
+
+
+def test_two_bones_in_soft_tissue_are_two_and_must_both_reach_the_ends(voxphys, save, marrow):
+    labels = np.full((20, 4, 12), 2, "uint8")
+    labels[:, :, 5:8] = 1
+    result = voxphys("bone", save(labels), *marrow)
+    assert (result["pieces"], result["bone_volume_fraction"]) == (2, 0.75)
+    labels[:4, :, 8:] = 1
+    assert offered(voxphys.fails("bone", save(labels), *marrow)) == ["--crop", "0:12,0:4,4:20"]
+
+
 def flat_specimens():
     z, y, x = np.indices((30, 30, 30))
     radius = np.hypot(x - 14.5, y - 14.5)
@@ -181,6 +280,15 @@ def test_a_core_is_homogenised_only_in_a_box_that_it_fills(voxphys, save, marrow
     assert result["elements"] > 0.55 * np.sum(scan == scan.max()) * (
         0.78 if case == "masked" else 1
     )
+
+
+@pytest.mark.parametrize("case", ["rounded", "notched"])
+def test_a_box_that_lacks_corners_is_not_homogenised(voxphys, save, case):
+    _, y, x = np.indices((8, 24, 24)) - 11.5
+    bone = np.hypot(x, y) < 13.5 if case == "rounded" else (x < 4) | (y < 4)
+    words = ("homogenize", save(bone), "--modulus", 1000)
+    result = voxphys(*words, *offered(voxphys.fails(*words)))
+    assert result["youngs_moduli_MPa"] == approx([1000] * 3, rel=1e-3)
 
 
 def test_a_mask_that_is_a_box_is_the_box(voxphys, save):

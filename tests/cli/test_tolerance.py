@@ -105,7 +105,8 @@ def test_load_history_at_high_contrast(voxphys, tmp_path):
     sed = np.sort(model.fields(u)[3].astype(float)) / float(force) ** 2
     sed = np.minimum(sed, sed[int(0.95 * (len(sed) - 1))])
     scan = save(tmp_path / "in.nrrd", moduli, SIDES)
-    result = voxphys("load-history", scan, "--modulus-image", "--cases", "axial")
+    whole = ("--ends", "as-is", "--soft-fill", 0)
+    result = voxphys("load-history", scan, "--modulus-image", "--cases", "axial", *whole)
     assert result["axial_N"] == approx(np.sqrt(0.02 * sed.sum() / (sed @ sed)), rel=1e-3)
 
 

@@ -17,6 +17,10 @@ constexpr double kCoreShare = 0.9;
 constexpr std::int64_t kSidesPerCorner = 16;
 /// A face with fewer voxels on a side cannot be told to be round.
 constexpr std::int64_t kLeastCoreWidth = 8;
+/// Corners that were cut away leave at least this share of the face empty.
+constexpr double kLeastCutShare = 0.03;
+/// Along a cut the bone has its usual density, and along a pore far less than this share of it.
+constexpr double kCutDensityShare = 0.6;
 
 using Inside = std::function<bool(const Index3&)>;
 
@@ -62,9 +66,7 @@ Box inscribed(Box box, const Inside& inside) {
 /// The outline of the bone as it is seen along the axis, with its notches filled.
 Outline silhouette(const Mask& bone, const Box& box, int axis) {
   Outline seen(box.extent(row_axis(axis)));
-  for (const Outline& slice : slice_outlines(bone, box, axis)) {
-    for (std::size_t row = 0; row < seen.size(); ++row) seen[row].include(slice[row]);
-  }
+  for (const Outline& slice : slice_outlines(bone, box, axis)) include(seen, slice);
   Outline later = seen;
   for (std::size_t row = later.size() - 1; row > 0; --row) later[row - 1].include(later[row]);
   RowSpan earlier;
@@ -78,24 +80,56 @@ Outline silhouette(const Mask& bone, const Box& box, int axis) {
 bool is_round(const Outline& outline, std::int64_t width) {
   const std::int64_t rows = std::ssize(outline);
   if (std::min(rows, width) < kLeastCoreWidth) return false;
-  double area = 0;
-  for (const RowSpan& span : outline) area += span.length();
+  const double area = area_of(outline);
   const auto misses_corners = [&](const RowSpan& span) {
     return std::min<std::int64_t>(span.low, width - span.high) > width / kSidesPerCorner;
   };
-  return area < kCoreShare * rows * width && area > kCoreShare * hull_area(outline) &&
+  return area < kCoreShare * rows * width && area > kCoreShare * area_of(convex_hull(outline)) &&
          misses_corners(outline[rows / kSidesPerCorner]) &&
          misses_corners(outline[rows - 1 - rows / kSidesPerCorner]);
 }
 
-/// The box inside a core, or the same box if the bone is none. A core is round along one axis
-/// only, whereas the cell of a lattice looks alike along all three.
-Box inside_core(const Mask& bone, const Box& box) {
+/// Whether a part of the box is missing all along the axis because the bone was cut there.
+bool is_cut_away(const Mask& bone, const Box& box, int axis, const Outline& outline) {
+  const std::int64_t rows = std::ssize(outline);
+  const std::int64_t width = box.extent(span_axis(axis));
+  const double area = area_of(outline);
+  if (std::min(rows, width) < kLeastCoreWidth || area > (1 - kLeastCutShare) * rows * width) {
+    return false;
+  }
+  const auto is_missing = [&](std::int64_t i, std::int64_t row) {
+    return i >= 0 && i < width && row >= 0 && row < rows &&
+           (i < outline[row].low || i >= outline[row].high);
+  };
+  double rim = 0;
+  double rim_bone = 0;
+  for (std::int64_t row = 0; row < rows; ++row) {
+    for (std::int64_t i = outline[row].low; i < outline[row].high; ++i) {
+      if (!is_missing(i - 1, row) && !is_missing(i + 1, row) && !is_missing(i, row - 1) &&
+          !is_missing(i, row + 1)) {
+        continue;
+      }
+      ++rim;
+      Index3 voxel = box.low;
+      voxel[span_axis(axis)] += i;
+      voxel[row_axis(axis)] += row;
+      for (; voxel[axis] < box.high[axis]; ++voxel[axis]) rim_bone += bone.has(voxel) ? 1 : 0;
+    }
+  }
+  return rim_bone * area > kCutDensityShare * bone.count() * rim;
+}
+
+/// The box inside a core, or the same box if the bone is none. A core lacks corners along one axis
+/// only, whereas the cell of a lattice looks alike along all three. A periodic cell may have any
+/// outline but a round one.
+Box inside_core(const Mask& bone, const Box& box, bool is_periodic) {
   std::vector<std::pair<int, Outline>> round;
   for (int axis = 0; axis < 3; ++axis) {
     Outline outline = silhouette(bone, box, axis);
-    if (is_round(outline, box.extent(span_axis(axis))))
+    if (is_round(outline, box.extent(span_axis(axis))) ||
+        (!is_periodic && is_cut_away(bone, box, axis, outline))) {
       round.emplace_back(axis, std::move(outline));
+    }
   }
   if (round.size() != 1) return box;
   const int a = span_axis(round[0].first);
@@ -106,32 +140,41 @@ Box inside_core(const Mask& bone, const Box& box) {
   });
 }
 
-/// Clears all but the main piece and gives its box, if there is one.
-std::optional<Box> keep_main_piece(Mask& bone) {
+/// Gives the box of the main piece, if there is one, and clears the debris. Struts that the faces
+/// of `box` have cut loose stay.
+std::optional<Box> keep_main_piece(Mask& bone, const Box& box) {
   const Components components(bone, Contact::kFace);
   const double least = kMainShare * bone.count();
-  std::optional<Box> box;
+  std::optional<Box> tight;
   std::vector<bool> kept;
   for (const Piece& piece : components.pieces()) {
-    kept.push_back(piece.voxels > least);
-    if (kept.back()) box = piece.box;
+    const bool is_main = piece.voxels > least;
+    const bool is_strut =
+        piece.voxels >= kLeastStrutVoxels &&
+        std::ranges::any_of(std::array{0, 1, 2}, [&](int axis) {
+          return piece.box.low[axis] == box.low[axis] || piece.box.high[axis] == box.high[axis];
+        });
+    kept.push_back(is_main || is_strut);
+    if (is_main) tight = piece.box;
   }
-  if (box && kept.size() > 1) components.keep(kept, bone);
-  return box;
+  if (!tight) return tight;
+  components.keep(kept, bone);
+  keep_box(bone, *tight);
+  return tight;
 }
 
 /// The box without the first fault that is found in it, or the same box if it has none.
 Box improved(Mask bone, const Box& box, bool is_periodic, const Surroundings& around) {
   if (around.stiff != nullptr) intersect(bone, *around.stiff);
   keep_box(bone, box);
-  const std::optional<Box> tight = keep_main_piece(bone);
+  const std::optional<Box> tight = keep_main_piece(bone, box);
   if (!tight) return box;
-  if (const Box inner = inside_core(bone, *tight); !same(inner, *tight)) return inner;
+  if (const Box inner = inside_core(bone, *tight, is_periodic); !same(inner, *tight)) return inner;
   // The faces of a periodic cell lie anywhere in the material, even in its pores.
   if (is_periodic) return box;
   Box full = *tight;
   for (int axis = 0; axis < 3; ++axis) {
-    const Box slices = without_partial_ends(bone, nullptr, *tight, axis, around.voxel_size);
+    const Box slices = without_partial_ends(bone, *tight, axis, around.voxel_size);
     full.low[axis] = slices.low[axis];
     full.high[axis] = slices.high[axis];
   }
@@ -157,7 +200,7 @@ Box filled_box(const Mask& bone, bool is_periodic, const Surroundings& around) {
   const std::optional<std::string> crop = is_empty(box) ? std::nullopt : around.crop_to(box);
   throw InputError(
       "the {} does not fill its box, so a mean over the box would count the empty space around it. "
-      "Crop the scan to a box of bone{}.",
+      "Crop the scan to a box of bone{}. If that space is part of the material, give `ends` as-is.",
       region != nullptr ? "masked bone" : "bone", crop ? ": " + *crop + " lies inside it" : "");
 }
 

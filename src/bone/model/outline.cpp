@@ -1,5 +1,7 @@
 #include "bone/model/outline.hpp"
 
+#include <cmath>
+
 #include "core/threads.hpp"
 
 namespace voxphys {
@@ -46,9 +48,9 @@ void add_spans_along_y(const Mask& mask, const Box& box, std::int64_t z,
   });
 }
 
-/// The area under the upper side of the hull of the rows' edges, by Andrew's monotone chain.
-template <class Edge>
-double area_under(const Outline& outline, const Edge& edge) {
+/// Calls `visit(row, edge)` along the upper hull of the rows' edges, by Andrew's monotone chain.
+template <class Edge, class Visitor>
+void trace_hull(const Outline& outline, const Edge& edge, const Visitor& visit) {
   std::vector<std::array<double, 2>> chain;
   const auto add = [&](double row, double height) {
     for (; chain.size() > 1; chain.pop_back()) {
@@ -59,15 +61,16 @@ double area_under(const Outline& outline, const Edge& edge) {
     chain.push_back({row, height});
   };
   for (std::size_t row = 0; row < outline.size(); ++row) {
-    if (outline[row].empty()) continue;
-    add(1.0 * row, edge(outline[row]));
-    add(row + 1.0, edge(outline[row]));
+    if (!outline[row].empty()) add(1.0 * row, edge(outline[row]));
   }
-  double area = 0;
   for (std::size_t i = 1; i < chain.size(); ++i) {
-    area += (chain[i][0] - chain[i - 1][0]) * (chain[i][1] + chain[i - 1][1]) / 2;
+    const auto [row0, height0] = chain[i - 1];
+    const auto [row1, height1] = chain[i];
+    for (std::int64_t row = std::llround(row0) + 1; row < std::llround(row1); ++row) {
+      const double height = height0 + (height1 - height0) * (row - row0) / (row1 - row0);
+      visit(row, static_cast<std::int32_t>(std::floor(height)));
+    }
   }
-  return area;
 }
 
 }  // namespace
@@ -84,9 +87,49 @@ std::vector<Outline> slice_outlines(const Mask& mask, const Box& box, int axis) 
   return outlines;
 }
 
-double hull_area(const Outline& outline) {
-  return area_under(outline, [](const RowSpan& span) { return span.high; }) +
-         area_under(outline, [](const RowSpan& span) { return -span.low; });
+void include(Outline& outline, const Outline& other) {
+  for (std::size_t row = 0; row < outline.size(); ++row) outline[row].include(other[row]);
+}
+
+Outline convex_hull(const Outline& outline) {
+  Outline hull = outline;
+  trace_hull(
+      outline, [](const RowSpan& span) { return span.high; },
+      [&](std::int64_t row, std::int32_t edge) { hull[row].high = edge; });
+  trace_hull(
+      outline, [](const RowSpan& span) { return -span.low; },
+      [&](std::int64_t row, std::int32_t edge) { hull[row].low = -edge; });
+  return hull;
+}
+
+Outline dilated(const Outline& outline, std::int32_t along, std::int32_t across) {
+  const std::int64_t rows = std::ssize(outline);
+  Outline grown(rows);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    if (outline[row].empty()) continue;
+    const std::int64_t end = std::min(rows, row + across + 1);
+    for (std::int64_t near = std::max<std::int64_t>(row - across, 0); near < end; ++near) {
+      grown[near].include({outline[row].low - along, outline[row].high + along});
+    }
+  }
+  return grown;
+}
+
+double area_of(const Outline& outline) {
+  double area = 0;
+  for (const RowSpan& span : outline) area += span.length();
+  return area;
+}
+
+std::array<double, 2> centroid(const Outline& outline) {
+  const double area = area_of(outline);
+  std::array<double, 2> mean{};
+  for (std::size_t row = 0; row < outline.size(); ++row) {
+    const RowSpan& span = outline[row];
+    mean[0] += span.length() / area * (span.low + span.length() / 2.0);
+    mean[1] += span.length() / area * row;
+  }
+  return mean;
 }
 
 std::int64_t count_changes(const Mask& mask, const Box& box, int axis) {

@@ -34,8 +34,20 @@ constexpr int row_axis(int axis) {
 /// The outline of each of the box's slices across `axis`.
 std::vector<Outline> slice_outlines(const Mask& mask, const Box& box, int axis);
 
-/// The area of the convex hull, in voxels.
-double hull_area(const Outline& outline);
+/// Widens an outline to hold another of as many rows.
+void include(Outline& outline, const Outline& other);
+
+/// The voxels whose centres lie in the convex hull of the outline's.
+Outline convex_hull(const Outline& outline);
+
+/// The outline grown by so many voxels along its rows and across them. It gains no rows.
+Outline dilated(const Outline& outline, std::int32_t along, std::int32_t across);
+
+/// In voxels.
+double area_of(const Outline& outline);
+
+/// The mean position along the rows and the mean row of an outline that is not empty.
+std::array<double, 2> centroid(const Outline& outline);
 
 /// The number of the box's voxels that differ from the next one along `axis`.
 std::int64_t count_changes(const Mask& mask, const Box& box, int axis);

@@ -1,191 +1,212 @@
-// A series is the logarithm of an area for each slice, from an end inwards. The end is partial
-// where the series rises by more than taper and the scatter of the specimen's middle explain. Bone
-// area shows ragged ends. The area of the convex hull hardly scatters, and shows shallow wedges.
+// A saw or a mask cuts through struts, whereas a pore only touches them. So the first sign of a
+// partial end is its cut face: bone that appears all at once outside the convex hull of the slices
+// before it. Pits and dishes lie inside that hull, and show as a steep rise of the bone's area.
 #include "bone/model/partial_ends.hpp"
 
 #include <cmath>
 
 #include "bone/model/outline.hpp"
-#include "core/threads.hpp"
 
 namespace voxphys {
 namespace {
 
-/// A slice with less than this share of the median is partial whatever lies behind it.
-constexpr double kLeastShare = 0.1;
+// Areas are shares of the median slice. The limits lie above what flat crops of real bone reach.
+
+/// Within a tenth of the height, a flat end uncovers up to kStrayFace + kNaturalFace * cbrt(depth)
+/// of the undersides of struts, or so many rows of voxels if that is more.
+constexpr double kStrayFace = 0.02;
+constexpr double kNaturalFace = 0.065;
+constexpr double kNaturalRows = 2;
+/// The bone behind a cut face goes on with at least this share of it, in all but this share of the
+/// slices. A flange, an arm or the beams of a lattice do not.
+constexpr double kLastingShare = 0.2;
+/// A shoulder lies around the end, with its centre within this share of the width.
+constexpr double kShoulderOffset = 0.08;
+
 /// The rise that any end may have. Segmenting a flat HR-pQCT stack thins its last slice by 5%.
 constexpr double kLeastRise = 0.06;
 /// Taper may add this rise for each width of depth, as a cone of 26 degrees does, up to a limit.
 constexpr double kTaperPerWidth = 2;
 constexpr double kGreatestTaperedRise = 0.15;
-/// The multiple of the scatter that a tall specimen may rise by. It is doubled at a height of
-/// `kFewSlices`, since few slices tell the scatter poorly. Both are fitted to real cubes.
-constexpr double kScatters = 2.5;
-constexpr double kFewSlices = 20;
-/// Once an end is partial, its ramp is followed while it rises by this share of the limit.
-constexpr double kFollowedShare = 0.33;
-/// A rise counts only if the bone area has this share of it, which a stray strut has not. One that
-/// is deeper than a tenth of the height must begin with this share of its slope, unlike a shoulder.
-constexpr double kConfirmingShare = 0.5;
-/// A rise ends where it has reached this share of its height. Taper may add the rest far behind.
-constexpr double kTopShare = 0.8;
+/// The multiple of the inner slices' scatter that a full end may rise by as well.
+constexpr double kScatters = 5.2;
+/// A sparser end scatters less, so the limit shrinks with its area down to this share.
+constexpr double kLeastBase = 0.5;
 
-/// A body that tapers as a whole grows from its end at no more than this multiple of the rate at
-/// which it grows in its middle. A half ellipsoid has 2.
-constexpr double kSteepestTaper = 2.5;
+/// Once an end is partial, each further slice is trimmed if that gains so much bone.
+constexpr double kGainPerSlice = 0.015;
 
 using Series = std::vector<double>;
 
-Series logarithms(Series areas) {
-  const double least = std::max(1.0, kLeastShare / 2 * median_of(areas));
-  for (double& area : areas) area = std::log(std::max(area, least));
-  return areas;
-}
+/// The slices of a box as they follow each other from one of its ends.
+struct EndView {
+  const Mask& bone;
+  Box box;
+  int axis;
+  Vector3 voxel_size;
+  std::vector<Outline> outlines;
+  /// As shares of `median_area`, which is in voxels.
+  Series areas;
+  double median_area;
+  bool is_from_top = false;
 
-/// The slices that no end is likely to reach into: all but a fifth on each side.
-std::array<std::int64_t, 2> middle_of(std::int64_t height) {
-  return {height / 5, height - height / 5};
-}
-
-/// For each distance in slices, the scatter to expect of a section with so few struts.
-Series strut_scatter(const Mask& mask, const Box& box, int axis, double area) {
-  const std::int64_t height = box.extent(axis);
-  const auto [begin, end] = middle_of(height);
-  Box middle = box;
-  middle.low[axis] += begin;
-  middle.high[axis] = box.low[axis] + end - 1;
-  const double changes = 1.0 * count_changes(mask, middle, axis) / middle.extent(axis);
-  const double width = std::sqrt(std::max(area, 1.0));
-  const double thickness = area / std::max(changes, 1.0);
-  Series scatter(std::max<std::int64_t>(height / 3, 1) + 1);
-  for (std::size_t lag = 0; lag < scatter.size(); ++lag) {
-    scatter[lag] = std::min(1.0 * lag, thickness) / width * std::min(1.0, changes / width);
+  std::int64_t height() const { return std::ssize(areas); }
+  std::int64_t tenth() const {
+    return (height() + kHeightPerTrimmedSlice - 1) / kHeightPerTrimmedSlice;
   }
-  return scatter;
-}
+  void turn_over() {
+    std::ranges::reverse(outlines);
+    std::ranges::reverse(areas);
+    is_from_top = !is_from_top;
+  }
 
-/// For each distance in slices, the greatest rise of a full end. `slope` is a slice's thickness
-/// over the specimen's width.
-Series rise_limits(const Series& series, const Series& least_scatter, double slope) {
-  const auto [begin, end] = middle_of(std::ssize(series));
-  Series limits(least_scatter.size());
-  double scatter = 0;
-  for (std::int64_t lag = 1; lag < std::ssize(limits); ++lag) {
-    double sum = 0;
-    for (std::int64_t i = begin + lag; i < end; ++i) {
-      sum += (series[i] - series[i - lag]) * (series[i] - series[i - lag]);
+  /// What an outline shields from the platen. Walls that lean by up to 45 degrees are no faces.
+  Outline shadow_of(const Outline& outline) const {
+    const auto margin = [&](int along) {
+      return std::max<std::int32_t>(std::lround(voxel_size[axis] / voxel_size[along]), 1);
+    };
+    return dilated(convex_hull(outline), margin(span_axis(axis)), margin(row_axis(axis)));
+  }
+
+  /// The area of the bone at a depth that lies outside a shadow.
+  double area_outside(std::int64_t depth, const Outline& shadow) const {
+    Index3 voxel{};
+    voxel[axis] = is_from_top ? box.high[axis] - 1 - depth : box.low[axis] + depth;
+    double count = 0;
+    const auto add = [&](std::int32_t begin, std::int32_t end) {
+      for (std::int32_t i = begin; i < end; ++i) {
+        voxel[span_axis(axis)] = box.low[span_axis(axis)] + i;
+        count += bone.test(voxel[0], voxel[1], voxel[2]) ? 1 : 0;
+      }
+    };
+    for (std::int64_t row = 0; row < std::ssize(shadow); ++row) {
+      voxel[row_axis(axis)] = box.low[row_axis(axis)] + row;
+      const RowSpan& span = outlines[depth][row];
+      add(span.low, std::min(span.high, shadow[row].low));
+      if (!shadow[row].empty()) add(std::max(span.low, shadow[row].high), span.high);
     }
-    scatter = std::max({scatter, least_scatter[lag], std::sqrt(sum / (end - begin - lag))});
-    limits[lag] = std::min(kGreatestTaperedRise, kLeastRise + kTaperPerWidth * slope * lag) +
-                  kScatters * (1 + kFewSlices / series.size()) * scatter;
+    return count / median_area;
   }
-  return limits;
-}
-
-struct Profile {
-  Series series;
-  Series limits;
 };
 
-/// The number of partial slices at the start of a profile. `bone` is the series of bone area.
-std::int64_t partial_depth(const Profile& profile, const Series& bone) {
-  const Series& series = profile.series;
-  const std::int64_t height = std::ssize(series);
-  const std::int64_t tenth = (height + kHeightPerTrimmedSlice - 1) / kHeightPerTrimmedSlice;
-  const auto first_rise = [&](std::int64_t from, std::int64_t reach, double share) {
-    for (std::int64_t lag = 1; lag <= reach; ++lag) {
-      const double rise = series[from + lag] - series[from];
-      const bool is_ramp = lag <= tenth || (series[from + tenth] - series[from]) * lag >=
-                                               kConfirmingShare * rise * tenth;
-      if (rise <= share * profile.limits[lag] || !is_ramp) continue;
-      std::int64_t top = 1;
-      while (series[from + top] - series[from] < kTopShare * rise) ++top;
-      if (bone[from + top] - bone[from] >= kConfirmingShare * rise) return std::min(top, tenth);
-    }
-    return std::int64_t{0};
+/// The depth, from `least` on, at which the series has gained most over a cost for each slice.
+/// A gain after a pause that is longer than the ramp so far is no part of it.
+std::int64_t end_of_ramp(const Series& series, std::int64_t least, std::int64_t end, double cost) {
+  std::int64_t best = least;
+  for (std::int64_t depth = least + 1; depth < end && depth <= 2 * best; ++depth) {
+    if (series[depth] - series[best] > cost * (depth - best)) best = depth;
+  }
+  return best;
+}
+
+/// For each depth up to half the height, the area of the faces that the platen sees and misses.
+Series uncovered_faces(const EndView& view) {
+  Series faces(view.height() / 2, 0);
+  Outline before = view.outlines[0];
+  for (std::int64_t depth = 1; depth < std::ssize(faces); ++depth) {
+    faces[depth] = faces[depth - 1] + view.area_outside(depth, view.shadow_of(before));
+    include(before, view.outlines[depth]);
+  }
+  return faces;
+}
+
+/// The area outside the end's shadow that most slices behind a depth have at least.
+double lasting_area(const EndView& view, std::int64_t depth) {
+  const Outline shadow = view.shadow_of(view.outlines[0]);
+  Series areas(view.height() / 2);
+  for (std::int64_t i = 0; i < std::ssize(areas); ++i) {
+    areas[i] = view.area_outside(depth + i, shadow);
+  }
+  std::ranges::sort(areas);
+  return areas[static_cast<std::size_t>(kLastingShare * areas.size())];
+}
+
+/// Whether the slice at a depth surrounds the end evenly, as it does on a turned part.
+bool is_concentric(const EndView& view, std::int64_t depth) {
+  const auto [x0, y0] = centroid(convex_hull(view.outlines[0]));
+  const Outline behind = convex_hull(view.outlines[depth]);
+  const auto [x1, y1] = centroid(behind);
+  return std::hypot(x1 - x0, y1 - y0) <= kShoulderOffset * std::sqrt(area_of(behind));
+}
+
+/// The number of slices before a step, a bevel or a tilted cut has ended.
+std::int64_t cut_depth(const EndView& view) {
+  const Series faces = uncovered_faces(view);
+  const auto is_natural = [&](std::int64_t depth) {
+    const double limit = std::max(kStrayFace + kNaturalFace * std::cbrt(depth),
+                                  kNaturalRows / std::sqrt(view.median_area));
+    const double face = faces[depth] - faces[std::max<std::int64_t>(depth - view.tenth(), 0)];
+    // An end that is denser than the median slice, as in a cortex, has larger faces.
+    return face <= limit * std::max(1.0, view.areas[0]);
   };
-  std::int64_t depth = 0;
-  while (depth < height / 2) {
-    const std::int64_t step = first_rise(depth, std::ssize(profile.limits) - 1, 1);
-    if (step == 0 && first_rise(depth, std::min(tenth, (depth + 1) / 2), kFollowedShare) == 0)
-      break;
-    depth += std::max<std::int64_t>(step, 1);
-  }
-  return depth;
+  std::int64_t first = 1;
+  while (first < std::ssize(faces) && is_natural(first)) ++first;
+  if (first >= std::ssize(faces)) return 0;
+  const std::int64_t depth = end_of_ramp(faces, first, std::ssize(faces), kGainPerSlice);
+  const bool is_shoulder =
+      first > view.tenth() && faces[view.tenth()] <= kStrayFace && is_concentric(view, depth);
+  const bool is_cut = !is_shoulder && view.areas[depth] > view.areas[0] &&
+                      lasting_area(view, depth) >= kLastingShare * faces[depth];
+  return is_cut ? depth : 0;
 }
 
-Series hull_areas(const std::vector<Outline>& outlines) {
-  Series areas(outlines.size());
-  parallel_for(std::ssize(areas), [&](std::int64_t i) { areas[i] = hull_area(outlines[i]); });
-  return areas;
+/// The root mean square change of area over a distance, in slices that this end does not reach.
+double inner_scatter(const Series& areas, std::int64_t lag) {
+  const std::int64_t begin = std::ssize(areas) / 3 + lag;
+  const std::int64_t end = std::ssize(areas) - std::ssize(areas) / 5;
+  double sum = 0;
+  for (std::int64_t i = begin; i < end; ++i) sum += std::pow(areas[i] - areas[i - lag], 2);
+  return std::sqrt(sum / std::max<std::int64_t>(end - begin, 1));
 }
 
-/// For each slice, how much the region covers of the bone's outline a tenth and a fifth of the
-/// height further in. All of it counts as `whole`.
-Series covered_areas(const std::vector<Outline>& region, const std::vector<Outline>& bone,
-                     double whole) {
-  const std::int64_t height = std::ssize(bone);
-  Series areas(height);
-  parallel_for(height, [&](std::int64_t slice) {
-    const std::int64_t inward = 2 * slice < height ? 1 : -1;
-    const std::int64_t step = inward * std::max<std::int64_t>(height / kHeightPerTrimmedSlice, 1);
-    const Outline& further = bone[std::clamp<std::int64_t>(slice + 2 * step, 0, height - 1)];
-    double behind = 0;
-    double covered = 0;
-    for (std::size_t row = 0; row < further.size(); ++row) {
-      RowSpan span = bone[slice + step][row];
-      span.include(further[row]);
-      const RowSpan& mask = region[slice][row];
-      behind += span.length();
-      covered += RowSpan{std::max(span.low, mask.low), std::min(span.high, mask.high)}.length();
+/// The voxels that change from one slice to the next, in the same slices.
+double inner_changes(const EndView& view) {
+  const std::int64_t near = view.height() / 3;
+  const std::int64_t far = view.height() / 5;
+  Box middle = view.box;
+  middle.low[view.axis] += view.is_from_top ? far : near;
+  middle.high[view.axis] -= (view.is_from_top ? near : far) + 1;
+  return 1.0 * count_changes(view.bone, middle, view.axis) / middle.extent(view.axis);
+}
+
+/// The number of slices before a pitted or dished end has all its bone.
+std::int64_t ragged_depth(const EndView& view) {
+  const Series& areas = view.areas;
+  if (areas[0] > 1 - kLeastRise) return 0;
+  const double width = std::sqrt(view.median_area);
+  const double changes = inner_changes(view);
+  const double strut_thickness = view.median_area / std::max(changes, 1.0);
+  const auto length = [&](int along) { return view.voxel_size[along] * view.box.extent(along); };
+  const double slope = view.voxel_size[view.axis] /
+                       std::sqrt(length(span_axis(view.axis)) * length(row_axis(view.axis)));
+  double scatter = 0;
+  double cost = kGainPerSlice;
+  for (std::int64_t lag = 1; lag <= view.tenth(); ++lag) {
+    // Few slices tell the scatter poorly, so it is at least that of a section with so few struts.
+    const double expected =
+        std::min(1.0 * lag, strut_thickness) / width * std::min(1.0, changes / width);
+    scatter = std::max({scatter, expected, inner_scatter(areas, lag)});
+    if (lag == 1) cost = std::max(cost, scatter);
+    const double taper = kLeastRise + kTaperPerWidth * slope * (lag - 1);
+    const double limit = std::min(kGreatestTaperedRise, taper) + kScatters * scatter;
+    for (std::int64_t depth = lag; depth <= view.tenth(); ++depth) {
+      const auto [before, after] = std::pair(areas[depth - lag], areas[depth]);
+      if (after - before > limit * std::clamp((before + after) / 2, kLeastBase, 1.0)) {
+        return end_of_ramp(areas, depth, view.height() / 2, cost);
+      }
     }
-    areas[slice] = behind > 0 ? whole * covered / behind : whole;
-  });
-  return areas;
-}
-
-/// Those of the bone's area, of its hull and, if there is a region, of what that covers.
-std::vector<Profile> profiles_of(const Mask& bone, const Series& areas, const Mask* region,
-                                 const Box& box, int axis, const Vector3& voxel_size) {
-  const auto length = [&](int along) { return voxel_size[along] * box.extent(along); };
-  const double slope =
-      voxel_size[axis] / std::sqrt(length(span_axis(axis)) * length(row_axis(axis)));
-  std::vector<Profile> profiles;
-  const auto add = [&](const Series& values, const Series& scatter) {
-    const Series series = logarithms(values);
-    profiles.push_back({series, rise_limits(series, scatter, slope)});
-  };
-  const Series scatter = strut_scatter(bone, box, axis, median_of(areas));
-  add(areas, scatter);
-  const std::vector<Outline> outlines = slice_outlines(bone, box, axis);
-  add(hull_areas(outlines), scatter);
-  if (region != nullptr) {
-    const double area = median_of(slice_areas(*region, box, axis));
-    add(covered_areas(slice_outlines(*region, box, axis), outlines, area),
-        strut_scatter(*region, box, axis, area));
   }
-  return profiles;
+  return 0;
 }
 
-/// Whether the areas at the start only continue the taper of the slices behind them.
-bool continues_taper(const Series& areas) {
-  const std::size_t begin = areas.size() / 5;
-  const std::size_t end = 3 * areas.size() / 5;
-  if (begin == 0) return false;
-  const double rate = (areas[end] - areas[begin]) / (end - begin);
-  for (std::size_t slice = 0; slice < begin; ++slice) {
-    if (areas[slice + 1] - areas[slice] > kSteepestTaper * rate) return false;
-  }
-  return rate > 0;
-}
-
-std::int64_t depth_by(const std::vector<Profile>& profiles, bool tapers) {
-  if (profiles.empty()) return 0;
-  // A mask has no pores, so where it cuts into the bone it shows best how deep.
-  const std::int64_t cut = profiles.size() > 2 ? partial_depth(profiles[2], profiles[2].series) : 0;
-  if (cut > 0 || tapers) return cut;
-  const Series& bone = profiles[0].series;
-  return std::max(partial_depth(profiles[0], bone), partial_depth(profiles[1], bone));
+std::int64_t partial_depth(const EndView& view) {
+  const std::int64_t sparse =
+      std::ranges::find_if(view.areas, [](double area) { return area >= kLeastEndShare; }) -
+      view.areas.begin();
+  // Two slices have no middle to be judged against, and an empty one has no outline.
+  if (view.height() <= 2 || view.areas[0] == 0) return sparse;
+  const std::int64_t cut = cut_depth(view);
+  return std::max(sparse, cut > 0 ? cut : ragged_depth(view));
 }
 
 }  // namespace
@@ -201,23 +222,15 @@ std::vector<double> slice_areas(const Mask& mask, const Box& box, int axis) {
   return {counts.begin() + box.low[axis], counts.begin() + box.high[axis]};
 }
 
-Box without_partial_ends(const Mask& bone, const Mask* region, const Box& box, int axis,
-                         const Vector3& voxel_size) {
+Box without_partial_ends(const Mask& bone, const Box& box, int axis, const Vector3& voxel_size) {
   Series areas = slice_areas(bone, box, axis);
-  const double least = std::max(1.0, kLeastShare * median_of(areas));
-  // Two slices have no middle to be judged against.
-  std::vector<Profile> profiles;
-  if (areas.size() > 2) profiles = profiles_of(bone, areas, region, box, axis, voxel_size);
-  std::array<std::int64_t, 2> depths{};
-  for (std::int64_t& depth : depths) {
-    depth = std::ranges::find_if(areas, [&](double area) { return area >= least; }) - areas.begin();
-    depth = std::max(depth, depth_by(profiles, depth == 0 && continues_taper(areas)));
-    std::ranges::reverse(areas);
-    for (Profile& profile : profiles) std::ranges::reverse(profile.series);
-  }
+  const double median = std::max(1.0, median_of(areas));
+  for (double& area : areas) area /= median;
+  EndView view{bone, box, axis, voxel_size, slice_outlines(bone, box, axis), areas, median};
   Box full = box;
-  full.low[axis] += depths[0];
-  full.high[axis] = std::max(full.low[axis], box.high[axis] - depths[1]);
+  full.low[axis] += partial_depth(view);
+  view.turn_over();
+  full.high[axis] = std::max(full.low[axis], box.high[axis] - partial_depth(view));
   return full;
 }
 

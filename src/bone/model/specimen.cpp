@@ -1,5 +1,6 @@
 #include "bone/model/specimen.hpp"
 
+#include "bone/model/outline.hpp"
 #include "bone/model/partial_ends.hpp"
 #include "image/label_sets.hpp"
 #include "voxphys/error.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 constexpr std::string_view kAxisNames = "xyz";
 constexpr std::string_view kWaysToKeep =
-    "--keep loaded to test the rest, or --keep largest to test the largest piece alone";
+    "`keep` loaded to test the rest, or `keep` largest to test the largest piece alone";
 
 /// A mask as it is reduced to the pieces that carry load.
 struct Selection {
@@ -97,14 +98,72 @@ Selection select_joining(Mask bone, const EndRule& rule) {
   return selection;
 }
 
-/// The box of the selection's full slices.
-Box full_slices(const Selection& selection, const EndRule& rule, const Surroundings& around) {
+/// The voxels by which the ends are judged. Soft fill counts as empty, unless an end holds nothing
+/// else: then that end is a soft layer, which is part of the specimen.
+Mask judged_voxels(const Mask& bone, const Box& box, int axis, const Surroundings& around) {
+  if (around.stiff == nullptr) return bone;
+  Mask stiff = bone;
+  intersect(stiff, *around.stiff);
+  const std::vector<double> areas = slice_areas(stiff, box, axis);
+  if (areas.front() == 0 || areas.back() == 0) return bone;
+  return stiff;
+}
+
+/// The selection, with the struts of `bone` that a flat cut through its ends has set loose.
+Mask with_loose_struts(Mask bone, const Selection& selection, int axis) {
   const Box& box = selection.specimen.box;
-  if (!rule.needs_full_slices) return box;
-  Mask stiff;
-  if (around.stiff != nullptr) intersect(stiff = selection.bone, *around.stiff);
-  return without_partial_ends(around.stiff != nullptr ? stiff : selection.bone, around.region, box,
-                              rule.axis, around.voxel_size);
+  keep_box(bone, box);
+  const Components components(bone, Contact::kFace);
+  std::vector<bool> kept;
+  for (const Piece& piece : components.pieces()) {
+    const int ends = (piece.box.low[axis] == box.low[axis] ? 1 : 0) +
+                     (piece.box.high[axis] == box.high[axis] ? 1 : 0);
+    // A piece that reaches further in is another bone.
+    const bool is_strut =
+        piece.voxels >= kLeastStrutVoxels && 2 * piece.box.extent(axis) < box.extent(axis);
+    kept.push_back(ends == 2 || (ends == 1 && is_strut));
+  }
+  components.keep(kept, bone);
+  return bone;
+}
+
+/// The box of the full slices of a selection from `bone`.
+Box full_slices(const Mask& bone, const Selection& selection, const EndRule& rule,
+                const Surroundings& around) {
+  const int axis = rule.axis;
+  const Box& box = selection.specimen.box;
+  if (rule.ends != Ends::kTrimmed) return box;
+  const auto judge = [&](const Mask& voxels) {
+    if (around.stiff == nullptr) return without_partial_ends(voxels, box, axis, around.voxel_size);
+    return without_partial_ends(judged_voxels(voxels, box, axis, around), box, axis,
+                                around.voxel_size);
+  };
+  Box full = judge(selection.bone);
+  if (same(full, box) || selection.specimen.dropped_pieces == 0) return full;
+  // An end that only its loose struts are missing from is flat.
+  const Box lenient = judge(with_loose_struts(bone, selection, axis));
+  const std::vector<double> areas = slice_areas(selection.bone, box, axis);
+  const double least = kLeastEndShare * median_of(areas);
+  if (lenient.low[axis] == box.low[axis] && areas.front() >= least) full.low[axis] = box.low[axis];
+  if (lenient.high[axis] == box.high[axis] && areas.back() >= least) {
+    full.high[axis] = box.high[axis];
+  }
+  return full;
+}
+
+/// Whether platens on the selection's ends as they are would touch next to nothing.
+bool barely_touches(const Selection& selection, int axis) {
+  const std::vector<double> areas = slice_areas(selection.bone, selection.specimen.box, axis);
+  return std::min(areas.front(), areas.back()) < kLeastEndShare * median_of(areas);
+}
+
+/// The number of stiff pieces that join the ends, which soft fill may have made one piece of.
+std::int64_t count_bones(Mask bone, const Box& box, int axis, const Mask& stiff) {
+  intersect(bone, stiff);
+  const Components components(bone, Contact::kFace);
+  return std::ranges::count_if(components.pieces(), [&](const Piece& piece) {
+    return piece.box.extent(axis) == box.extent(axis);
+  });
 }
 
 /// Selects from the box's slices of `bone`, and trims until the ends are full, if any slice is. A
@@ -116,7 +175,7 @@ std::optional<Selection> select_within(const Mask& bone, Box slices, const EndRu
     Mask part = bone;
     keep_slices(part, axis, slices.low[axis], slices.high[axis]);
     Selection selection = select_joining(std::move(part), rule);
-    const Box full = full_slices(selection, rule, around);
+    const Box full = full_slices(bone, selection, rule, around);
     if (full.extent(axis) == slices.extent(axis)) return selection;
     slices = full;
   }
@@ -137,23 +196,26 @@ std::optional<std::string> crop_for(const std::optional<Selection>& selection, c
   box.low[rule.axis] = selection->specimen.box.low[rule.axis];
   box.high[rule.axis] = selection->specimen.box.high[rule.axis];
   std::optional<std::string> crop = around.crop_to(box);
-  if (crop && drops_too_much(selection->specimen, rule.keep)) *crop += " --keep loaded";
+  if (crop && drops_too_much(selection->specimen, rule.keep)) *crop += " `keep` loaded";
   return crop;
 }
 
 [[noreturn]] void refuse_ends(const Selection& whole, const std::optional<Selection>& full,
                               const EndRule& rule, const Surroundings& around) {
-  Mask stiff = whole.bone;
-  if (around.stiff != nullptr) intersect(stiff, *around.stiff);
-  const std::vector<double> areas = slice_areas(stiff, whole.specimen.box, rule.axis);
+  const Box& box = whole.specimen.box;
+  const std::vector<double> areas =
+      slice_areas(judged_voxels(whole.bone, box, rule.axis, around), box, rule.axis);
   const std::optional<std::string> crop = crop_for(full, rule, around);
   throw InputError(
       "the ends along {} hold {} and {} voxels of bone, against {} in a typical slice, and {} of "
       "the {} slices are partial, so the test would measure the contact and not the bone. {} its "
-      "uneven ends with --uneven-ends, or add --end-caps.",
+      "uneven ends with `uneven_ends`, or add `end_caps`.{}",
       kAxisNames[rule.axis], areas.front(), areas.back(), median_of(areas),
       std::ssize(areas) - (full ? full->specimen.box.extent(rule.axis) : 0), areas.size(),
-      crop ? fmt::format("Give {} to test the full slices, load", *crop) : "Load");
+      crop ? fmt::format("Give {} to test the full slices, load", *crop) : "Load",
+      barely_touches(whole, rule.axis)
+          ? ""
+          : " If this is the specimen's own shape, give `ends` as-is.");
 }
 
 std::string what_is_dropped(const Specimen& specimen) {
@@ -194,7 +256,12 @@ Specimen keep_load_path(Mask& bone, const EndRule& rule, const Surroundings& aro
   Selection selection = select_joining(bone, rule);
   const Box whole = selection.specimen.box;
   const std::int64_t total = selection.total;
-  if (const Box slices = full_slices(selection, rule, around);
+  if (rule.ends == Ends::kAsIs && barely_touches(selection, axis)) {
+    EndRule trimming = rule;
+    trimming.ends = Ends::kTrimmed;
+    refuse_ends(selection, select_within(bone, whole, trimming, around), rule, around);
+  }
+  if (const Box slices = full_slices(bone, selection, rule, around);
       slices.extent(axis) < whole.extent(axis)) {
     std::optional<Selection> full = select_within(bone, slices, rule, around);
     const std::int64_t height = full ? full->specimen.box.extent(axis) : 0;
@@ -211,6 +278,10 @@ Specimen keep_load_path(Mask& bone, const EndRule& rule, const Surroundings& aro
   bone = std::move(selection.bone);
   Specimen specimen = selection.specimen;
   specimen.dropped_voxels = total - specimen.voxels;
+  if (around.stiff != nullptr) {
+    specimen.pieces =
+        std::max(specimen.pieces, count_bones(bone, specimen.box, axis, *around.stiff));
+  }
   specimen.trimmed_slices = {specimen.box.low[axis] - whole.low[axis],
                              whole.high[axis] - specimen.box.high[axis]};
   return specimen;
@@ -241,7 +312,7 @@ Specimen keep_crossing(Mask& bone, const Box& box, Contact contact, Keep keep) {
 
 void require_little_dropped(const Specimen& specimen, Keep keep, std::string_view lack) {
   if (!drops_too_much(specimen, keep)) return;
-  throw InputError("{} have no {}. Give --keep loaded to test the rest.", what_is_dropped(specimen),
+  throw InputError("{} have no {}. Give `keep` loaded to test the rest.", what_is_dropped(specimen),
                    lack);
 }
 

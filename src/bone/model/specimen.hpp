@@ -13,12 +13,15 @@ enum class Keep { kSpanning, kLargest, kLoaded };
 
 /// What is dropped may add up to this share of the bone before the user must accept it.
 constexpr double kLargestDroppedShare = 0.05;
+/// A loose piece of fewer voxels may be noise or debris, and says nothing about an end.
+constexpr std::int64_t kLeastStrutVoxels = 27;
 
 struct Specimen {
   Box box;
   std::int64_t voxels = 0;
   /// The trimmed slices count among them.
   std::int64_t dropped_voxels = 0;
+  /// Bones that only soft fill joins count apart.
   std::int64_t pieces = 0;
   std::int64_t dropped_pieces = 0;
   /// The partial slices that were taken off the bottom and the top.
@@ -36,13 +39,22 @@ struct Surroundings {
   std::function<std::optional<std::string>(const Box&)> crop_to;
 };
 
+/// How the ends of a specimen are taken.
+enum class Ends {
+  /// Flat platens touch the bone itself, and so need full slices.
+  kTrimmed,
+  /// The user wants the platens on the ends as they are. They must still touch some bone.
+  kAsIs,
+  /// Caps or uneven platens follow the ends, whatever their shape.
+  kFollowed,
+};
+
 struct EndRule {
   int axis = 2;
   Keep keep = Keep::kSpanning;
   /// A piece may fall short of an end by so many voxels.
   std::int64_t slack = 0;
-  /// Flat platens touch the bone itself, and so need full slices.
-  bool needs_full_slices = true;
+  Ends ends = Ends::kTrimmed;
 };
 
 /// Trims partial slices, and clears all of `bone` but the face-connected pieces that join the two
