@@ -111,10 +111,11 @@ Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const S
       kDegree * options.direction.value_or(options.test == Test::kBending ? 90 : 0),
       static_cast<std::int64_t>(std::min<double>(depth, INT32_MAX)),
       shaft ? shaft(scan.geometry) : nullptr};
-  const EndRule rule{axis, options.keep, setup.end_depth,
-                     setup.end_depth == 0 && !scan.recipe.caps};
+  EndRule rule{axis, options.keep, setup.end_depth};
+  if (scan.takes_ends_as_is) rule.ends = Ends::kAsIs;
+  if (setup.end_depth > 0 || scan.recipe.caps) rule.ends = Ends::kFollowed;
   const std::optional<Mask> stiff =
-      rule.needs_full_slices ? find_stiff(scan, run.monitor()) : std::nullopt;
+      rule.ends == Ends::kFollowed ? std::nullopt : find_stiff(scan, run.monitor());
   const Specimen specimen =
       keep_load_path(model.bone, rule, surroundings_of(scan, stiff, run.monitor()));
   model.box = specimen.box;
@@ -171,6 +172,9 @@ Loading prepare_loading(const LoadingOptions& given, ScanModel& scan, JobRun& ru
       scan.preset ? with_preset(given, find_preset(*scan.preset), is_custom, run) : given;
   check(options, is_custom ? Test::kCustom : *options.test);
   const int axis = static_cast<int>(options.axis);
+  const bool has_flat_platens = !is_custom && !options.uneven_ends && !options.ends.end_caps &&
+                                options.ends.load_direction.empty();
+  settle_fill(scan, has_flat_platens ? std::optional(axis) : std::nullopt, run);
   const ShaftEnd shaft =
       options.test == Test::kSidewaysFall ? find_shaft_end(options.ends, axis, scan, run) : nullptr;
   const std::int64_t cut_voxels = prepare_ends(options.ends, axis, scan, run);

@@ -43,7 +43,7 @@ std::unique_ptr<VolumeSource> open_both(const ModelOptions& options, const ScanO
 }
 
 /// Marks the voxels above the cutoff, or those that are not 0, that are above --threshold too.
-/// If the recipe has a modulus for the scan's values, it gets their limit of soft fill.
+/// If the recipe has a modulus for the scan's values, it gets their limits of soft fill.
 void mark_bone(VolumeSource& scan, std::optional<double> cutoff, const ScanOptions& options,
                ScanModel& found, Monitor& monitor, const SlabVisitor& check = {}) {
   const VolumeInfo& info = scan.info();
@@ -56,16 +56,11 @@ void mark_bone(VolumeSource& scan, std::optional<double> cutoff, const ScanOptio
     if (modulus_of) census.add(info, z, slab, bone, modulus_of);
     return true;
   });
-  float& fill_limit = found.recipe.fill_limit = census.fill_limit();
+  found.recipe.fill_candidates = census.fill_limits();
   if (options.threshold) {
     const Segmentation above = segment(scan, options, monitor);
     intersect(bone, above.bone);
     found.threshold = above.threshold;
-    // The threshold may have taken the fill away.
-    if (fill_limit > 0 &&
-        stiff_voxels(scan, bone, modulus_of, fill_limit, monitor).count() == bone.count()) {
-      fill_limit = 0;
-    }
   }
   found.volume_fraction =
       1.0 * bone.count() / (info.region ? info.region->count() : info.geometry.voxels());
@@ -209,14 +204,16 @@ void read_labelled(const ModelOptions& options, ScanModel& found, JobRun& run) {
            listed(missing));
   }
   use_table(table, labels, found, run.facts());
-  // An implant that is excluded does not make the foam or bone around it count as fill.
   const bool excludes_own = is_grey || !options.regions;
   ModulusCensus census;
+  float& stiffest = found.recipe.stiffest_counted = 0;
   for (const double label : labels) {
+    const float modulus = found.recipe.modulus_of(static_cast<float>(label));
+    census.add(modulus, 1);
     if (excludes_own && std::ranges::count(options.exclude_labels, label) > 0) continue;
-    census.add(found.recipe.modulus_of(static_cast<float>(label)), 1);
+    stiffest = std::max(stiffest, modulus);
   }
-  found.recipe.fill_limit = census.fill_limit();
+  found.recipe.fill_candidates = census.fill_limits();
   if (!found.regions && labels.size() > 1) found.regions = scan;
 }
 

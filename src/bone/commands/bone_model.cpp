@@ -78,6 +78,8 @@ void add_caps(const CellRecipe& recipe, const VoxelGrid& grid, CellProperties& c
 OptionList describe(ModelOptions& options) {
   Option preset = option("preset", options.preset, "", "A published material and test");
   preset.choices = preset_names();
+  Option ends = option("ends", options.ends, "", "Trim no partial slices from the ends or the box");
+  ends.choices = {"as-is"};
   const OptionList list =
       describe(options.scan) +
       OptionList{
@@ -94,12 +96,25 @@ OptionList describe(ModelOptions& options) {
                  "Labels, aligned by position, for results by label, supports, loads and caps"),
           option("exclude_labels", options.exclude_labels, "L,...",
                  "Leave these labels out of the failure criterion"),
+          option(
+              "soft_fill", options.soft_fill, quantity("MPA", "MPa"),
+              "Softer voxels are marrow, which does not fail. 0 for none; by default it is found")
+              .within(kNotNegative),
+          ends,
       };
   return grouped("Material", list);
 }
 
 ScanModel read_model(const ModelOptions& options, JobRun& run) {
-  if (is_n88model(options.scan.scan.name())) return read_n88model(options, run);
+  const bool is_finished = is_n88model(options.scan.scan.name());
+  if (options.soft_fill > 0.0 && (is_finished || options.modulus)) {
+    throw InputError("--soft-fill applies to a scan with several moduli");
+  }
+  if (is_finished) {
+    ScanModel finished = read_n88model(options, run);
+    finished.takes_ends_as_is = options.ends.has_value();
+    return finished;
+  }
   check_material(options);
   ScanModel found{.preset = options.preset, .preparation = options.scan};
   const ModelOptions resolved = with_preset(options, run.facts());
@@ -108,9 +123,10 @@ ScanModel read_model(const ModelOptions& options, JobRun& run) {
   if (options.preset) {
     note_other_voxel_size(find_preset(*options.preset), found.model.voxel_size, run);
   }
-  if (found.recipe.fill_limit > 0) {
-    run.add_notes({fmt::format("Voxels below {:.3g} MPa are soft fill, which does not fail.",
-                               found.recipe.fill_limit)});
+  found.takes_ends_as_is = options.ends.has_value();
+  if (options.soft_fill) {
+    found.recipe.fill_candidates = {};
+    if (found.recipe.values) found.recipe.fill_limit = static_cast<float>(*options.soft_fill);
   }
   require_labels(found, options.exclude_labels, "--exclude-labels", run.monitor());
   found.recipe.excluded_labels = options.exclude_labels;
@@ -134,7 +150,7 @@ void follow_recipe(ScanModel& scan, Monitor& monitor) {
         cells.excluded[cell] = std::ranges::count(recipe.excluded_labels, labels[cell]) > 0 ? 1 : 0;
       });
     }
-    if (recipe.fill_limit > 0) {
+    if (recipe.fill_limit > 0 && recipe.stiffest_counted >= recipe.fill_limit) {
       parallel_each(std::ssize(cells.moduli), [&](std::int64_t cell) {
         if (cells.moduli[cell] < recipe.fill_limit) cells.excluded[cell] = 1;
       });

@@ -1,6 +1,8 @@
 // From a scan and the options on its material to a model.
 #pragma once
 
+#include <cmath>
+
 #include "bone/commands/bone_law.hpp"
 #include "bone/model/conditions.hpp"
 #include "bone/model/soft_fill.hpp"
@@ -27,6 +29,9 @@ struct ModelOptions {
   std::optional<std::string> preset;
   std::optional<Scan> regions;
   std::vector<double> exclude_labels;
+  std::optional<double> soft_fill;
+  /// Its only value is "as-is".
+  std::optional<std::string> ends;
 };
 
 OptionList describe(ModelOptions& options);
@@ -49,6 +54,10 @@ struct CellRecipe {
   ModulusOf modulus_of;
   /// In MPa. Softer cells are fill, such as marrow, which neither fails nor makes an end.
   float fill_limit = 0;
+  /// What the moduli alone allow, from which settle_fill() takes the limit.
+  FillLimits fill_candidates = {};
+  /// In MPa, of the labels that are not excluded. If it is fill, nothing else is left to fail.
+  float stiffest_counted = HUGE_VALF;
 
   bool excludes_cells() const { return caps || !excluded_labels.empty() || fill_limit > 0; }
 };
@@ -69,6 +78,8 @@ struct ScanModel {
   std::shared_ptr<const Mask> mask = {};
   /// How the scan was prepared. Empty for a finished model.
   std::optional<ScanOptions> preparation = {};
+  /// Nothing is trimmed from the ends, or from the box that is homogenised.
+  bool takes_ends_as_is = false;
 };
 
 ScanModel read_model(const ModelOptions& options, JobRun& run);

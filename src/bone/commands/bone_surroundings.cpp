@@ -53,6 +53,22 @@ std::optional<std::string> crop_to(const Box& box, const ScanModel& scan, Monito
 
 }  // namespace
 
+void settle_fill(ScanModel& scan, std::optional<int> axis, JobRun& run) {
+  CellRecipe& recipe = scan.recipe;
+  if (recipe.fill_candidates.between_struts > 0) {
+    recipe.fill_limit = find_fill_limit(*recipe.values, scan.model.bone, recipe.modulus_of,
+                                        recipe.fill_candidates, axis, run.monitor());
+  }
+  const std::optional<Mask> stiff = find_stiff(scan, run.monitor());
+  if (!stiff) return;
+  if (stiff->count() == 0) throw InputError("no voxel is as stiff as --soft-fill");
+  scan.volume_fraction *= 1.0 * stiff->count() / scan.model.bone.count();
+  follow_recipe(scan, run.monitor());
+  if (recipe.stiffest_counted < recipe.fill_limit) return;
+  run.add_notes({fmt::format("Voxels below {:.3g} MPa are soft fill, which does not fail.",
+                             recipe.fill_limit)});
+}
+
 std::optional<Mask> find_stiff(const ScanModel& scan, Monitor& monitor) {
   const CellRecipe& recipe = scan.recipe;
   if (recipe.fill_limit == 0) return std::nullopt;

@@ -6,6 +6,10 @@
 
 namespace voxphys {
 
+/// Decides what is soft fill, and takes it out of the failure criterion and the volume fraction.
+/// `axis` is that between flat platens, if the model has such.
+void settle_fill(ScanModel& scan, std::optional<int> axis, JobRun& run);
+
 /// The voxels that are no soft fill, if the model has any.
 std::optional<Mask> find_stiff(const ScanModel& scan, Monitor& monitor);
 

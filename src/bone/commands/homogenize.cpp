@@ -30,13 +30,17 @@ void report(const HomogenizeResult& result, JobRun& run) {
 /// Gives the model its box, and keeps the bone in it that carries load.
 void choose_specimen(HomogenizeResult& result, Keep keep, ScanModel& scan, JobRun& run) {
   Model& model = scan.model;
-  const std::optional<Mask> stiff = find_stiff(scan, run.monitor());
+  settle_fill(scan, std::nullopt, run);
+  std::optional<Mask> stiff = find_stiff(scan, run.monitor());
   const Box& box = model.box =
-      filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, run.monitor()));
+      scan.takes_ends_as_is
+          ? Box{{}, model.bone.shape()}
+          : filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, run.monitor()));
   const std::int64_t total = model.bone.count();
   keep_box(model.bone, box);
+  if (stiff) keep_box(*stiff, box);
   result.volume_fraction =
-      model.bone.count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
+      (stiff ? *stiff : model.bone).count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
   result.specimen = keep_crossing(model.bone, box,
                                   model.periodic ? Contact::kPeriodicFace : Contact::kFace, keep);
   result.specimen.dropped_voxels = total - result.specimen.voxels;
