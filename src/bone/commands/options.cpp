@@ -74,6 +74,8 @@ namespace voxphys {
 OptionList describe(ModelOptions& options) {
   Option preset = option("preset", options.preset, "", "A published material and test");
   preset.choices = physics::bone::preset_names();
+  Option ends = option("ends", options.ends, "", "Trim no partial slices from the ends or the box");
+  ends.choices = {"as-is"};
   const OptionList list =
       describe(options.scan) +
       OptionList{
@@ -90,6 +92,11 @@ OptionList describe(ModelOptions& options) {
                  "Labels, aligned by position, for results by label, supports, loads and caps"),
           option("exclude_labels", options.exclude_labels, "L,...",
                  "Leave these labels out of the failure criterion"),
+          option(
+              "soft_fill", options.soft_fill, quantity("MPA", "MPa"),
+              "Softer voxels are marrow, which does not fail. 0 for none; by default it is found")
+              .within(kNotNegative),
+          ends,
       };
   return grouped("Material", list);
 }

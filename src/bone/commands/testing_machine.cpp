@@ -43,7 +43,7 @@ void TestingMachine::mount(ScanModel scan, bool has_new_moduli, const SolverOpti
   if (analysis && (!has_same_mesh(scan, scan_) || (is_gpu_in_single && effort.ends_in_double))) {
     analysis.reset();
   }
-  const bool has_new_cells = has_new_moduli || !has_same_caps(scan, scan_);
+  const bool has_new_cells = has_new_moduli || !has_same_caps_and_fill(scan, scan_);
   scan_ = std::move(scan);
   if (!analysis) {
     cells_.reset();

@@ -34,8 +34,8 @@ bool needs_pins(const Model& model, const LoadCase& load, const Accuracy& accura
          kLeastUnpinnedShare * accuracy.tolerance;
 }
 
-/// Coarse levels serve as they are while the moduli have drifted by no more than this. Their error
-/// then costs a solve less than one iteration, and making them anew takes about three.
+/// Coarse levels serve as they are while the moduli have drifted by no more than this. They only
+/// precondition, so their error costs iterations and no accuracy.
 constexpr double kMaxDrift = 0.25;
 
 /// How the scales of the cells have changed.

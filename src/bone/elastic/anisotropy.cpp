@@ -80,7 +80,7 @@ Matrix3d descend(const Mandel& tensor, Matrix3d axes) {
   return axes;
 }
 
-/// Of the orders and signs of the same three lines, the nearest to x, y and z.
+/// Orders and signs the same three lines so that they lie nearest to x, y and z.
 Matrix3d nearest_order(const Matrix3d& axes) {
   Matrix3d best = axes;
   std::array order{0, 1, 2};

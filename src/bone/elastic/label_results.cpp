@@ -10,14 +10,15 @@
 namespace voxphys::physics::bone {
 namespace {
 
-constexpr std::size_t kMostLabels = 4096;
+/// Regions with more values are a grey scan that was given by mistake.
+constexpr std::size_t kMaxLabels = 4096;
 
 std::vector<float> distinct(const Array<float>& labels, Communicator& ranks) {
   std::set<float> found;
   const auto add = [&](float label) {
     found.insert(label);
-    if (std::isnan(label) || found.size() > kMostLabels) {
-      throw InputError("the regions must be at most {} labels", kMostLabels);
+    if (std::isnan(label) || found.size() > kMaxLabels) {
+      throw InputError("the regions must be at most {} labels", kMaxLabels);
     }
   };
   for (std::size_t cell = 0; cell < labels.size(); ++cell) {

@@ -8,12 +8,17 @@ namespace voxphys::physics::bone {
 
 Specimen mount_box(Keep keep, ScanModel& scan, Monitor& monitor) {
   Model& model = scan.model;
-  const std::optional<Mask> stiff = find_stiff(scan, monitor);
+  settle_fill(scan, std::nullopt, monitor);
+  std::optional<Mask> stiff = find_stiff(scan, monitor);
   const Box& box = model.box =
-      filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, monitor));
+      scan.takes_ends_as_is
+          ? Box{{}, model.bone.shape()}
+          : filled_box(model.bone, model.periodic, surroundings_of(scan, stiff, monitor));
   const std::int64_t total = model.bone.count();
   keep_box(model.bone, box);
-  scan.volume_fraction = model.bone.count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
+  if (stiff) keep_box(*stiff, box);
+  scan.volume_fraction =
+      (stiff ? *stiff : model.bone).count() / (1.0 * box.extent(0) * box.extent(1) * box.extent(2));
   Specimen specimen = keep_crossing(model.bone, box,
                                     model.periodic ? Contact::kPeriodicFace : Contact::kFace, keep);
   specimen.dropped_voxels = total - specimen.voxels;

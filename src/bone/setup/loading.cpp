@@ -95,10 +95,11 @@ Loading standard_loading(const LoadingOptions& options, ScanModel& scan, const S
       kDegree * options.direction.value_or(options.test == Test::kBending ? 90 : 0),
       static_cast<std::int64_t>(std::min<double>(depth, INT32_MAX)),
       shaft ? shaft(scan.geometry) : nullptr};
-  const EndRule rule{axis, options.keep, setup.end_depth,
-                     setup.end_depth == 0 && !scan.recipe.caps};
+  EndRule rule{axis, options.keep, setup.end_depth};
+  if (scan.takes_ends_as_is) rule.ends = Ends::kAsIs;
+  if (setup.end_depth > 0 || scan.recipe.caps) rule.ends = Ends::kFollowed;
   const std::optional<Mask> stiff =
-      rule.needs_full_slices ? find_stiff(scan, context.monitor) : std::nullopt;
+      rule.ends == Ends::kFollowed ? std::nullopt : find_stiff(scan, context.monitor);
   const Specimen specimen =
       keep_load_path(model.bone, rule, surroundings_of(scan, stiff, context.monitor));
   model.box = specimen.box;
@@ -135,6 +136,9 @@ LoadingOptions resolve_loading(LoadingOptions options, ScanModel& scan) {
 
 Loading mount_specimen(const LoadingOptions& options, ScanModel& scan, const Context& context) {
   const int axis = static_cast<int>(options.axis);
+  const bool has_flat_platens = options.test != Test::kCustom && !options.uneven_ends &&
+                                !options.ends.end_caps && options.ends.load_direction.empty();
+  settle_fill(scan, has_flat_platens ? std::optional(axis) : std::nullopt, context.monitor);
   const ShaftEnd shaft =
       options.test == Test::kSidewaysFall ? find_shaft_end(options.ends, axis, scan) : nullptr;
   const std::int64_t cut_voxels = prepare_ends(options.ends, axis, scan, context);
