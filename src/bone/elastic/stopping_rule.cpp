@@ -30,7 +30,7 @@ constexpr std::size_t kLookBackDivisor = 4;
 constexpr double kNearStart = 1e-2;
 /// From such a start the error is the last decrement times the lag that the model has shown, which
 /// is taken this many times over. The first step alone says too little of the slow modes.
-constexpr double kLagMargin = 10;
+constexpr double kLagMargin = 20;
 constexpr std::size_t kMinNearSteps = 2;
 
 double estimate_error(const std::vector<double>& decrements, bool is_hard) {

@@ -72,7 +72,7 @@ void read_uniform(const ModelOptions& options, ScanModel& found, const Context& 
   found.volume_fraction = segmentation.volume_fraction;
   found.threshold = segmentation.threshold;
   if (!found.regions && segmentation.labels.size() > 2) found.regions = scan;
-  found.record.material->modulus = *options.modulus;
+  found.record.material->modulus = options.modulus;
 }
 
 /// A scan of moduli or densities has no labels, so `labels` selects from the regions.
