@@ -43,7 +43,7 @@ void solve_cube(int side) {
 }  // namespace voxphys::physics::bone
 
 int main() try {
-  for (const int side : {3, 4, 8, 15, 31, 47}) voxphys::solve_cube(side);
+  for (const int side : {3, 4, 8, 15, 31, 47}) voxphys::physics::bone::solve_cube(side);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -89,6 +89,8 @@ def test_any_small_model_agrees_with_a_direct_solve(
     bone = porous(shape, seed, 0.85)
     scan = save(tmp_path_factory.mktemp("model") / "bone.nrrd", np.pad(bone, seed % 3), sides)
     options = ["--poisson", poisson, "--axis", "xyz"[axis], "--test", test]
+    if sides == (1, 1, 1):  # In a file without a unit, that stands for no size
+        options += ["--voxel-size", 1]
     result = voxphys("bone", scan, "--modulus", 7, *options)
     force = Model(7.0 * bone, sides, poisson).compression(axis, test)[1]
     assert result["force_N"] == approx(force, rel=2e-6)

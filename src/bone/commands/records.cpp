@@ -102,7 +102,9 @@ Key elements_key(const SpecimenRecord& specimen) {
 }
 
 Key pieces_key(const SpecimenRecord& specimen) {
-  return key("pieces", specimen.pieces, "", "The connected pieces of the model").on_model();
+  // A reader who expected one bone must not overlook that several were tested together.
+  const char* what = specimen.pieces > 1 ? "separate bones" : "";
+  return key("pieces", specimen.pieces, what, "The connected pieces of the model").on_model();
 }
 
 Key dropped_voxels_key(const SpecimenRecord& specimen) {
