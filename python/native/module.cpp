@@ -6,6 +6,7 @@
 
 #include "app/case_file.hpp"
 #include "app/study.hpp"
+#include "bone.hpp"
 #include "caller.hpp"
 #include "codec.hpp"
 #include "core/suggestion.hpp"
@@ -103,6 +104,7 @@ NB_MODULE(_core, module) {
   });
   add_scan(module);
   add_result(module);
+  add_bone(module);
   module.def("run", run, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
              nb::arg());
   module.def("read_case", read_case_file);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 // In Mandel's notation shear carries a factor of root two, so that rotations keep norms.
@@ -80,7 +80,7 @@ Matrix3d descend(const Mandel& tensor, Matrix3d axes) {
   return axes;
 }
 
-/// Of the orders and signs of the same three lines, the nearest to x, y and z.
+/// Orders and signs the same three lines so that they lie nearest to x, y and z.
 Matrix3d nearest_order(const Matrix3d& axes) {
   Matrix3d best = axes;
   std::array order{0, 1, 2};
@@ -142,4 +142,4 @@ double DirectionalModulus::operator()(const Vector3& direction) const {
   return 1 / stress.dot(Mandel(compliance_.data()) * stress);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

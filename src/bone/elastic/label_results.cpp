@@ -7,17 +7,18 @@
 #include "engine/grid/morton.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
-constexpr std::size_t kMostLabels = 4096;
+/// Regions with more values are a grey scan that was given by mistake.
+constexpr std::size_t kMaxLabels = 4096;
 
 std::vector<float> distinct(const Array<float>& labels, Communicator& ranks) {
   std::set<float> found;
   const auto add = [&](float label) {
     found.insert(label);
-    if (std::isnan(label) || found.size() > kMostLabels) {
-      throw InputError("the regions must be at most {} labels", kMostLabels);
+    if (std::isnan(label) || found.size() > kMaxLabels) {
+      throw InputError("the regions must be at most {} labels", kMaxLabels);
     }
   };
   for (std::size_t cell = 0; cell < labels.size(); ++cell) {
@@ -123,4 +124,4 @@ std::vector<LabelResult> label_results(Analysis& analysis, const Array<float>& l
   return results;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

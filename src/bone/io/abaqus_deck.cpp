@@ -10,19 +10,19 @@
 #include "io/file/file.hpp"
 #include "voxphys/version.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
-/// The most that Abaqus lets a node's number be.
-constexpr std::int64_t kMostNodes = 999999999;
+/// The largest number that Abaqus lets a node have.
+constexpr std::int64_t kMaxNodeNumber = 999999999;
 
 /// Numbers have 12 digits, since CalculiX reads only 20 characters of each.
 class DeckWriter {
  public:
   DeckWriter(const Path& path, const Model& model, Monitor& monitor)
       : file_(path), model_(model), monitor_(monitor), nodes_(model.bone, MortonOrder::kCorners) {
-    if (nodes_.size() > kMostNodes) {
-      refuse(path, "cannot hold {} nodes: Abaqus takes {}", nodes_.size(), kMostNodes);
+    if (nodes_.size() > kMaxNodeNumber) {
+      refuse(path, "cannot hold {} nodes: Abaqus takes {}", nodes_.size(), kMaxNodeNumber);
     }
   }
 
@@ -203,4 +203,4 @@ DeckCounts write_abaqus_deck(const Path& path, const Model& model, const LoadCas
   return DeckWriter(path, model, monitor).write(load, platens);
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -8,13 +8,13 @@
 #include "io/file/fields.hpp"
 #include "io/table/material_records.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// In MPa. Titanium, steel and ceramics have 100 to 700 GPa, so bare moduli that all lie below the
 /// first may be in GPa. Diamond has 1.2e6 MPa, so one above the second is rather in kPa or Pa.
 constexpr double kLeastBarePeak = 1000;
-constexpr double kMostBareModulus = 2e6;
+constexpr double kMaxBareModulus = 2e6;
 
 constexpr std::string_view kModulusUnit = "MPa";
 
@@ -68,7 +68,7 @@ void check_further_column(std::string_view heading) {
       is_constant || std::ranges::any_of(find_units(heading), is_stress)) {
     throw InputError(
         "the column '{:.80}' would have no effect, since a table gives only the elastic constants. "
-        "Remove it. voxphys plasticity takes --yield-stress or --yield-strain",
+        "Remove it. voxphys plasticity takes `yield_stress` or `yield_strain`",
         heading);
   }
 }
@@ -153,7 +153,7 @@ bool check_bare_moduli(const Path& path, const std::vector<MaterialRecord>& reco
       if (is_modulus && value.unit.empty()) peak = std::max(peak, value.number);
     }
   }
-  if (peak > 0 && (peak < kLeastBarePeak || peak > kMostBareModulus)) {
+  if (peak > 0 && (peak < kLeastBarePeak || peak > kMaxBareModulus)) {
     refuse(path,
            "its moduli of up to {0:g} name no unit and could be in {1}. Write modulus_MPa or "
            "modulus_{1}",
@@ -187,4 +187,4 @@ MaterialTable read_material_table(const Path& path) {
   return table;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -6,7 +6,7 @@
 #include "core/text.hpp"
 #include "image/vector3.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// One material, or an array of them that serves the IDs from its own on.
@@ -131,7 +131,7 @@ void add_constraint(const Hdf5File& file, const N88Mesh& mesh, const std::string
 }  // namespace
 
 void read_n88_materials(const Hdf5File& file, const N88Mesh& mesh, Model& model) {
-  N88Materials definitions(file, mesh.part + "/N88Materials");
+  N88Materials definitions(file, mesh.part + "/MaterialTable");
   auto table = std::make_shared<CellTable>(MortonOrder(mesh.elements, MortonOrder::kVoxels));
   table->moduli.resize(mesh.voxels.size());
   table->materials.resize(mesh.voxels.size());
@@ -170,4 +170,4 @@ Conditions read_n88_constraints(const Hdf5File& file, const N88Mesh& mesh) {
   return conditions;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone

@@ -5,7 +5,7 @@
 #include "image/vector3.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+namespace voxphys::physics::bone {
 namespace {
 
 /// The columns along an axis through a box, seen from one end.
@@ -30,10 +30,10 @@ constexpr std::int32_t kNoContact = -1;
 
 /// How far in each column meets the seat.
 std::vector<std::int32_t> contact_depths(const Mask& seat, const Columns& columns,
-                                         std::int64_t most) {
+                                         std::int64_t max_depth) {
   std::vector<std::int32_t> depths(columns.count(), kNoContact);
   parallel_each(columns.count(), [&](std::int64_t column) {
-    for (std::int32_t inward = 0; inward <= most && depths[column] == kNoContact; ++inward) {
+    for (std::int32_t inward = 0; inward <= max_depth && depths[column] == kNoContact; ++inward) {
       if (seat.has(columns.voxel(column, inward))) depths[column] = inward;
     }
   });
@@ -123,4 +123,4 @@ std::optional<Face> find_cut_face(Mask bone, const Vector3& voxel_size, const Ve
   return found;
 }
 
-}  // namespace voxphys
+}  // namespace voxphys::physics::bone
