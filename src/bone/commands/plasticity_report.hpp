@@ -1,14 +1,23 @@
-// report.html for an elastoplastic analysis.
+// report.html for a test past yield.
 #pragma once
 
-#include "bone/commands/plasticity.hpp"
+#include "bone/commands/outputs.hpp"
+#include "report/views.hpp"
+#include "voxphys/plasticity.hpp"
 
 namespace voxphys::physics::bone {
 
-/// `sense` is the sign of the test, and `strains` the plastic strain of each cell. All ranks call
-/// it. Does nothing unless the run reports.
-void write_plasticity_report(const PlasticityResult& result, const ScanModel& scan,
-                             const Loading& loading, double sense, Array<float> strains,
-                             const Analysis& analysis, JobRun& run);
+/// All that the report shows.
+struct PlasticityReport {
+  /// It has the numbers alone, and keeps no outputs.
+  PlasticityResult result;
+  Sketch sketch;
+  std::shared_ptr<const KeptCells> cells;
+  /// The plastic strain of each cell, in percent.
+  Array<float> strain;
+};
+
+/// All ranks call it.
+void write_plasticity_report(const PlasticityReport& report, JobRun& run);
 
 }  // namespace voxphys::physics::bone

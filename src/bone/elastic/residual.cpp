@@ -12,6 +12,8 @@ namespace {
 /// given up.
 constexpr int kStall = 10;
 constexpr int kPatience = 200;
+/// A nodal force sums about a hundred products, each with the rounding of double precision.
+constexpr double kForceRounding = 1e-14;
 
 double residual_norm(Analysis& analysis, const LoadCase& load) {
   const Array<double> forces = analysis.nodal_forces();
@@ -50,16 +52,16 @@ double first_residual(Analysis& analysis, const LoadCase& load) {
 double rounding_residual(Analysis& analysis) {
   const Array<double> u = analysis.nodal_displacements();
   const double squares = std::inner_product(u.begin(), u.end(), u.begin(), 0.0);
-  return 1e-14 * analysis.modulus_unit() * analysis.length_unit() *
+  return kForceRounding * analysis.modulus_unit() * analysis.length_unit() *
          std::sqrt(analysis.ranks().reduced(squares));
 }
 
 }  // namespace
 
-std::pair<Convergence, Residual> solve_to_residual(Analysis& analysis, const LoadCase& load,
-                                                   Accuracy accuracy, double tolerance) {
+std::pair<Convergence, ForceResidual> solve_to_residual(Analysis& analysis, const LoadCase& load,
+                                                        Accuracy accuracy, double tolerance) {
   const double first = first_residual(analysis, load);
-  Residual residual;
+  ForceResidual residual;
   double lowest = HUGE_VAL;
   int waited = 0;
   accuracy.accepts = [&] {

@@ -2,20 +2,14 @@
 #pragma once
 
 #include "bone/elastic/analysis.hpp"
+#include "voxphys/parosol.hpp"
 
 namespace voxphys::physics::bone {
-
-struct Residual {
-  /// In N: the 2-norm of f - K u over the directions that are not held.
-  double absolute = 0;
-  /// Against that of a displacement which is zero wherever it is not prescribed.
-  double relative = 0;
-};
 
 /// Meets `accuracy`, and goes on until the relative residual is no larger than `tolerance`, or as
 /// small as double precision allows. The residual is computed from the solution, and not carried
 /// along. Throws a ConvergenceError if it stops falling before that.
-std::pair<Convergence, Residual> solve_to_residual(Analysis& analysis, const LoadCase& load,
-                                                   Accuracy accuracy, double tolerance);
+std::pair<Convergence, ForceResidual> solve_to_residual(Analysis& analysis, const LoadCase& load,
+                                                        Accuracy accuracy, double tolerance);
 
 }  // namespace voxphys::physics::bone

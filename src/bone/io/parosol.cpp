@@ -62,7 +62,7 @@ double read_one(const Hdf5File& file, const std::string& name, std::string_view 
 
 Vector3 read_voxel_size(const Hdf5File& file) {
   const double side = read_one(
-      file, "Voxelsize", "The file does not say which axis is which: give --voxel-size X,Y,Z");
+      file, "Voxelsize", "The file does not say which axis is which: give `voxel_size` X,Y,Z");
   if (!(side > 1e-15 && side < 1e15)) {
     refuse(file.path(), "Voxelsize must be a positive length in mm, not {}", side);
   }
@@ -73,7 +73,7 @@ CellTable read_moduli(const Hdf5File& file, const UnitChoice& unit_of, Mask& bon
                       Monitor& monitor) {
   const Index3 shape = image_shape(file);
   bone = Mask(shape);
-  const auto most = static_cast<std::size_t>(available_memory() / 16);
+  const auto max_cells = static_cast<std::size_t>(available_memory() / 16);
   Array<float> in_rows;
   visit_image(file, dataset("Image"), monitor, [&](const Index3& voxel, float value) {
     if (value == 0) return;
@@ -81,7 +81,7 @@ CellTable read_moduli(const Hdf5File& file, const UnitChoice& unit_of, Mask& bon
       refuse(file.path(), "Image holds {} at x, y, z = {}, which is no modulus",
              std::isnan(value) ? "a NaN" : fmt::format("{}", value), fmt::join(voxel, ", "));
     }
-    if (in_rows.size() == most) throw ResourceError("the model is too large for the memory");
+    if (in_rows.size() == max_cells) throw ResourceError("the model is too large for the memory");
     bone.set(voxel[0], voxel[1], voxel[2]);
     in_rows.push_back(value);
   });

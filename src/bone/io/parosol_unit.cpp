@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/file/bytes.hpp"
+
 namespace voxphys::physics::bone {
 namespace {
 
@@ -25,6 +27,36 @@ UnitEvidence unit_evidence(std::span<const float> moduli) {
   const bool has_gap = implant < std::ssize(moduli) && count_from(kStiffestTissue) == implant;
   return has_gap && too_stiff == 0 ? UnitEvidence::kLikelyGigapascal
                                    : UnitEvidence::kLikelyMegapascal;
+}
+
+ParosolDialect dialect_of(const ParosolOptions& options) {
+  if (options.dialect != ParosolDialect::kAuto) return options.dialect;
+  return options.fields == ParosolFields{} ? ParosolDialect::kTuWien : ParosolDialect::kParosolPy;
+}
+
+/// Each build of ParOSol has one unit, whatever its flags. Named fields only hint at the build, so
+/// they never choose between two readings of one file: where hint and image disagree, the image
+/// wins if it leaves no doubt, and otherwise the user must say.
+ImageUnit image_unit(const ParosolOptions& options, std::span<const float> image) {
+  const double expected =
+      dialect_of(options) == ParosolDialect::kParosolPy ? kGigapascal : kMegapascal;
+  if (options.dialect != ParosolDialect::kAuto) return {expected};
+  const UnitEvidence evidence = unit_evidence(image);
+  if ((evidence == UnitEvidence::kLikelyGigapascal) == (expected == kGigapascal)) return {expected};
+  if (evidence == UnitEvidence::kSurelyMegapascal) {
+    return {kMegapascal,
+            {"Image is read in MPa, since in GPa most of it would be stiffer than any implant. "
+             "parosol-py's build takes GPa, as `dialect` parosol-py does."}};
+  }
+  const auto [softest, stiffest] = std::ranges::minmax(image);
+  refuse(
+      options.file,
+      "does not give the unit of Image, which runs from {:.6g} to {:.6g} {}. Give `dialect` "
+      "parosol-py if it is in GPa, or `dialect` tu-wien if it is in MPa",
+      softest, stiffest,
+      expected == kGigapascal
+          ? "GPa if the named fields stand for parosol-py's build, and that is too stiff for bone"
+          : "MPa for TU Wien's build, and that is too soft for bone");
 }
 
 }  // namespace voxphys::physics::bone

@@ -3,6 +3,8 @@
 
 #include <span>
 
+#include "voxphys/parosol.hpp"
+
 namespace voxphys::physics::bone {
 
 /// In MPa.
@@ -20,5 +22,16 @@ enum class UnitEvidence {
 
 /// `moduli` are the values that are not 0.
 UnitEvidence unit_evidence(std::span<const float> moduli);
+
+/// The dialect whose tables are written: the given one, or parosol-py's if any field is named.
+ParosolDialect dialect_of(const ParosolOptions& options);
+
+struct ImageUnit {
+  double megapascals;
+  std::vector<std::string> notes = {};
+};
+
+/// `image` has the values that are not 0. Throws an InputError if their unit is in doubt.
+ImageUnit image_unit(const ParosolOptions& options, std::span<const float> image);
 
 }  // namespace voxphys::physics::bone

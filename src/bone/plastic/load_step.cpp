@@ -7,7 +7,8 @@ namespace {
 
 /// A line search ends once the descent has fallen to this share.
 constexpr double kFlatEnough = 0.3;
-constexpr int kMostTrials = 8;
+/// A line search that has not got there after so many trials keeps its last.
+constexpr int kMaxTrials = 8;
 /// A residual this far below the allowed error, in elastic energy, needs no iteration.
 constexpr double kNegligible = 1e-4;
 
@@ -48,7 +49,7 @@ LoadStep::Trial LoadStep::search_line(double descent, double guess) {
   Trial before{0, descent};
   std::optional<Trial> beyond;
   Trial trial = before;
-  for (int i = 0; i < kMostTrials; ++i) {
+  for (int i = 0; i < kMaxTrials; ++i) {
     combine(1, guess - trial.length, p_, d_);
     cells_.resist(x_, d_, r_);
     trial = {guess, cells_.dot(p_, r_)};

@@ -26,7 +26,7 @@ class LoadStep {
   PlasticCells& cells() const { return cells_; }
   const Vector& displacements() const { return x_; }
   const Vector& increment() const { return d_; }
-  /// Of all calls to balance().
+  /// The sum over all calls to balance().
   std::int64_t iterations() const { return iterations_; }
 
  private:

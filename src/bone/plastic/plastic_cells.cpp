@@ -65,9 +65,9 @@ void PlasticCells::set_constants() {
       const double young =
           std::max<double>(kind.modulus * (model.properties ? given.moduli[cell] : model.modulus),
                            kLeastScale * analysis_.modulus_unit());
-      const double yield_strain =
-          law_.stress * std::pow(young / law_.modulus, law_.exponent) / young;
+      const double yield_strain = law_.yield_stress(young) / young;
       const bool is_elastic = !given.excluded.empty() && given.excluded[cell] != 0;
+      if (!is_elastic) max_modulus_ = std::max(max_modulus_, young);
       double* record = &records[RECORD_OFFSET(cell - first)];
       record[kYoungField * kBlockCells] = young / analysis_.modulus_unit();
       record[kShearField * kBlockCells] = kind.shear[0] / kind.modulus;
@@ -77,6 +77,7 @@ void PlasticCells::set_constants() {
     }
     write_tile(tile, records);
   }
+  max_modulus_ = analysis_.ranks().reduced(max_modulus_, Reduction::kMax);
 }
 
 void PlasticCells::resist(const Vector& x, const Vector& d, const Vector& r, bool commit) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bone/elastic/analysis.hpp"
+#include "voxphys/plasticity.hpp"
 
 namespace voxphys {
 
@@ -14,20 +15,6 @@ const Program& plastic_program();
 namespace voxphys::physics::bone {
 
 #include "bone/plastic/plastic_record.h"
-
-struct YieldLaw {
-  /// A cell of modulus E yields in compression at stress (E / modulus)^exponent. All are in MPa.
-  double stress = 0;
-  double modulus = 1;
-  double exponent = 0;
-  /// The yield stress in tension over that in compression. 1 is von Mises' law.
-  double tension_ratio = 1;
-  /// The slope of the stress against the strain after yield in compression, over the modulus.
-  double hardening = 0;
-
-  /// The factor on the trace of the stress in the yield condition.
-  double friction() const { return (1 - tension_ratio) / (1 + tension_ratio); }
-};
 
 /// Throws an InputError unless all of the model's materials are isotropic.
 void require_isotropy(const Model& model);
@@ -43,7 +30,7 @@ class PlasticCells {
   void resist(const Vector& x, const Vector& d, const Vector& r, bool commit = false);
   /// The largest ratio of a trial stress to the initial strength in the last resist().
   double peak_demand() const;
-  /// Over all ranks.
+  /// The dot product over all ranks.
   double dot(const Vector& a, const Vector& b);
 
   /// One field of a point's history, averaged over each cell.
@@ -63,16 +50,19 @@ class PlasticCells {
 
   Analysis& analysis() const { return analysis_; }
   const YieldLaw& law() const { return law_; }
+  /// The maximum Young's modulus, in MPa, of the cells on any rank that can yield, or 0.
+  double max_modulus() const { return max_modulus_; }
 
  private:
   void set_constants();
-  /// In Reals.
+  /// These two count Reals.
   std::size_t tile_start(std::uint32_t tile) const;
   std::size_t tile_size(std::uint32_t tile) const;
 
   Analysis& analysis_;
   TileOperator& matrix_;
   YieldLaw law_;
+  double max_modulus_ = 0;
   Engine engine_;
   /// The struct `FlowRule`.
   std::vector<double> rule_;

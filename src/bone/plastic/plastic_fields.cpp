@@ -43,9 +43,9 @@ Array<float> stress_component(PlasticCells& cells, std::uint32_t i) {
 
 }  // namespace
 
-Array<float> plastic_strain(PlasticCells& cells) {
+Array<float> plastic_strain(PlasticCells& cells, double scale) {
   Array<float> values = cells.mean_history(kMultiplier);
-  const double factor = 1 - cells.law().friction();
+  const double factor = scale * (1 - cells.law().friction());
   parallel_each(std::ssize(values), [&](std::int64_t cell) { values[cell] *= factor; });
   return values;
 }

@@ -6,8 +6,9 @@
 
 namespace voxphys::physics::bone {
 
-/// The accumulated plastic strain. In uniaxial compression it is the plastic strain along the axis.
-Array<float> plastic_strain(PlasticCells& cells);
+/// The accumulated plastic strain times `scale`. In uniaxial compression it is the plastic strain
+/// along the axis.
+Array<float> plastic_strain(PlasticCells& cells, double scale = 1);
 
 /// A component of the stress, or a later quantity of bone/elastic/quantity.h. The energy is the
 /// elastic one.

@@ -142,8 +142,8 @@ void restore_state(LoadStep& step, const std::function<std::optional<StatePart>(
   }
 }
 
-std::uint64_t fingerprint(const PlasticCells& cells, const LoadCase& load,
-                          std::span<const double> settings) {
+std::uint64_t fingerprint_of(const PlasticCells& cells, const LoadCase& load,
+                             std::span<const double> settings) {
   const Analysis& analysis = cells.analysis();
   const VoxelGrid& grid = analysis.grid();
   // A sum does not depend on how the model is cut up.

@@ -24,7 +24,7 @@ void save_state(const LoadStep& step, const std::function<void(const StatePart&)
 void restore_state(LoadStep& step, const std::function<std::optional<StatePart>()>& next);
 
 /// A hash of the cells, their constants, the supports' motion and further `settings`.
-std::uint64_t fingerprint(const PlasticCells& cells, const LoadCase& load,
-                          std::span<const double> settings);
+std::uint64_t fingerprint_of(const PlasticCells& cells, const LoadCase& load,
+                             std::span<const double> settings);
 
 }  // namespace voxphys::physics::bone

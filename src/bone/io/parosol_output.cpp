@@ -1,42 +1,20 @@
-#include "bone/commands/parosol_output.hpp"
+#include "bone/io/parosol_output.hpp"
 
 #include <cmath>
 #include <numbers>
+
+#include "bone/elastic/invariants.hpp"
 
 namespace voxphys::physics::bone {
 namespace {
 
 using Rows = Hdf5Update::Rows;
-/// xx, yy, zz, yz, zx, xy, of the tensor itself.
-using Tensor = std::array<double, 6>;
 
 /// The weight of the trace in parosol-py's Drucker-Prager measures.
 constexpr double kPressureWeight = 0.02673;
 
-double trace(const Tensor& t) {
-  return t[0] + t[1] + t[2];
-}
-
-/// The root of the deviator's second invariant.
-double distortion(const Tensor& t) {
-  double sum = 0;
-  for (int i = 0; i < 3; ++i) sum += std::pow(t[i] - t[(i + 1) % 3], 2) / 6 + t[3 + i] * t[3 + i];
-  return std::sqrt(sum);
-}
-
-double drucker_prager(const Tensor& t) {
-  return distortion(t) + kPressureWeight * trace(t);
-}
-
-/// The largest for `rank` 0 and the least for 2, from the Lode angle.
-double principal(const Tensor& t, int rank) {
-  const double mean = trace(t) / 3;
-  const double radius = distortion(t) / std::numbers::sqrt3;
-  if (radius == 0) return mean;
-  double determinant = (t[0] - mean) * (t[1] - mean) * (t[2] - mean) + 2 * t[3] * t[4] * t[5];
-  for (int i = 0; i < 3; ++i) determinant -= (t[i] - mean) * t[3 + i] * t[3 + i];
-  const double angle = std::acos(std::clamp(determinant / (2 * std::pow(radius, 3)), -1.0, 1.0));
-  return mean + 2 * radius * std::cos((angle - 2 * std::numbers::pi * rank) / 3);
+double drucker_prager(const SymmetricTensor& t) {
+  return root_j2(t) + kPressureWeight * first_invariant(t);
 }
 
 /// Brings a value for each of the ranks' cells or nodes to the first rank, in the file's order.
@@ -88,9 +66,9 @@ Collector collector_of(Analysis& analysis, const MortonOrder& order, bool of_nod
 }
 
 /// The tables of a file. Each is computed when its turn to be written comes.
-class Output {
+class ParosolTables {
  public:
-  Output(const CellTable& cells, const MortonOrder& nodes, Analysis& analysis)
+  ParosolTables(const CellTable& cells, const MortonOrder& nodes, Analysis& analysis)
       : cells_(cells),
         nodes_(nodes),
         analysis_(analysis),
@@ -105,9 +83,9 @@ class Output {
     add_by_place("Elements", index, cells_.order, 8, [=, this](const Index3& voxel, double* row) {
       for (const std::int64_t node : corner_numbers(nodes_, voxel)) *row++ = first_node + node;
     });
-    const double most = moduli_type == Hdf5Type::kInt32 ? INT32_MAX : HUGE_VAL;
+    const double ceiling = moduli_type == Hdf5Type::kInt32 ? INT32_MAX : HUGE_VAL;
     add_by_place(moduli, moduli_type, cells_.order, 1, [=, this](const Index3& voxel, double* row) {
-      *row = std::min<double>(most, cells_.moduli[cells_.order[voxel]]);
+      *row = std::min<double>(ceiling, cells_.moduli[cells_.order[voxel]]);
     });
   }
 
@@ -133,13 +111,13 @@ class Output {
 
   /// `tensor` is kStrain or kStress.
   void add_invariant(const std::string& name, std::uint32_t tensor,
-                     const std::function<double(const Tensor&)>& invariant) {
+                     const std::function<double(const SymmetricTensor&)>& invariant) {
     add(name, cells_.order, 1, [=, this]() -> Rows {
       const auto columns =
           collect({tensor, tensor + 1, tensor + 2, tensor + 3, tensor + 4, tensor + 5});
       return [=](std::int64_t cell, std::span<double> rows) {
         for (double& value : rows) {
-          Tensor t{};
+          SymmetricTensor t{};
           for (int i = 0; i < 6; ++i) t[i] = (*columns[i])[cell];
           for (int i = 3; i < 6 && tensor == kStrain; ++i) t[i] /= 2;
           value = invariant(t);
@@ -208,14 +186,14 @@ std::vector<std::uint32_t> components_of(std::uint32_t tensor) {
   return {tensor, tensor + 1, tensor + 2, tensor + 5, tensor + 3, tensor + 4};
 }
 
-void add_scalars(Output& output, const ParosolFields& fields) {
+void add_scalars(ParosolTables& output, const ParosolFields& fields) {
   const bool all = fields == ParosolFields{};
   if (all || fields.energy_density) output.add_quantities("SED", {kEnergyDensity});
   if (all || fields.effective_strain) output.add_quantities("EFF", {kEffectiveStrain});
   if (all || fields.von_mises) output.add_quantities("VonMises", {kVonMises});
 }
 
-void add_tu_wien(Output& output, std::int64_t nodes) {
+void add_tu_wien(ParosolTables& output, std::int64_t nodes) {
   const Hdf5Type index = nodes <= INT32_MAX ? Hdf5Type::kInt32 : Hdf5Type::kInt64;
   output.add_mesh(Hdf5Type::kFloat64, index, 1, "Material IDs", Hdf5Type::kInt32);
   output.add_nodal("Nodal displacements", &Analysis::nodal_displacements);
@@ -225,7 +203,7 @@ void add_tu_wien(Output& output, std::int64_t nodes) {
   output.add_quantities("Element stress", components_of(kStress));
 }
 
-void add_parosol_py(Output& output, const ParosolFields& fields) {
+void add_parosol_py(ParosolTables& output, const ParosolFields& fields) {
   output.add_mesh(Hdf5Type::kFloat32, Hdf5Type::kInt64, 0, "Emoduli", Hdf5Type::kFloat32);
   output.add_nodal("disp", &Analysis::nodal_displacements);
   output.add_nodal("force", &Analysis::nodal_forces);
@@ -234,17 +212,17 @@ void add_parosol_py(Output& output, const ParosolFields& fields) {
     if (measure) output.add_invariant(fmt::format("DP_{}", letter), tensor, drucker_prager);
     for (int rank = 0; rank < 3 && (fields.strain || fields.stress); ++rank) {
       output.add_invariant(fmt::format("{}{}", letter, rank + 1), tensor,
-                           [rank](const Tensor& t) { return principal(t, rank); });
+                           [rank](const SymmetricTensor& t) { return principal_value(t, rank); });
     }
     for (int i = 0; i < 6 && components; ++i) {
       output.add_quantities(fmt::format("{}_{}", letter, kComponentNames[i]),
                             {components_of(tensor)[i]});
     }
   };
-  if (fields.volumetric_strain) output.add_invariant("e_vol", kStrain, trace);
+  if (fields.volumetric_strain) output.add_invariant("e_vol", kStrain, first_invariant);
   if (fields.deviatoric_strain) {
     output.add_invariant("e_dev", kStrain,
-                         [](const Tensor& t) { return std::numbers::sqrt3 * distortion(t); });
+                         [](const SymmetricTensor& t) { return std::numbers::sqrt3 * root_j2(t); });
   }
   add_tensor('e', kStrain, fields.strain, fields.drucker_prager_strain);
   add_tensor('s', kStress, fields.stress, fields.drucker_prager_stress);
@@ -252,22 +230,33 @@ void add_parosol_py(Output& output, const ParosolFields& fields) {
 
 }  // namespace
 
-void write_parosol_output(Dialect dialect, ParosolFields fields, const CellTable& cells,
-                          const MortonOrder& nodes, Analysis& analysis, Hdf5Update* file,
-                          JobRun& run) {
-  Output output(cells, nodes, analysis);
-  if (dialect == Dialect::kTuWien) {
+void write_parosol_output(ParosolDialect dialect, const ParosolFields& fields,
+                          const CellTable& cells, const MortonOrder& nodes, Analysis& analysis,
+                          Hdf5Update* file, Monitor& monitor) {
+  ParosolTables output(cells, nodes, analysis);
+  if (dialect == ParosolDialect::kTuWien) {
     add_tu_wien(output, nodes.size());
   } else {
     add_parosol_py(output, fields);
-    if (fields.strain || fields.stress || fields.deviatoric_strain ||
-        fields.drucker_prager_strain) {
-      run.add_notes(
-          {"e_yz, e_xz, e1 to e3, e_dev and DP_e are those of the strain tensor. parosol-py's "
-           "build swaps the first two, and takes twice the shear for the others."});
-    }
   }
-  output.write(file, run.monitor());
+  output.write(file, monitor);
+}
+
+std::vector<std::string> parosol_output_notes(ParosolDialect dialect, const ParosolFields& fields) {
+  const bool has_shear =
+      fields.strain || fields.stress || fields.deviatoric_strain || fields.drucker_prager_strain;
+  if (dialect == ParosolDialect::kTuWien || !has_shear) return {};
+  return {
+      "e_yz, e_xz, e1 to e3, e_dev and DP_e are those of the strain tensor. parosol-py's "
+      "build swaps the first two, and takes twice the shear for the others."};
+}
+
+std::string parosol_timing_lines(const ParosolResult& result) {
+  return fmt::format(
+      "### Timing, averages [s]\n#  Nr of It: {}\n#  Relative residuum: {:.7g}\n"
+      "#  Absolute residuum: {:.7g}\n#  MPI Size: {}\n#  Overall:  {:.7g}\n",
+      result.iterations, result.residual.relative, result.residual.absolute, result.record.ranks,
+      result.record.seconds);
 }
 
 }  // namespace voxphys::physics::bone
