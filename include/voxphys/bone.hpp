@@ -49,6 +49,10 @@ struct ModelOptions {
   std::optional<Scan> regions;
   /// The failure criterion leaves these labels out.
   std::vector<double> exclude_labels;
+  /// Softer voxels are marrow, which does not fail. It is found unless it is given, and 0 is none.
+  std::optional<double> soft_fill;
+  /// Its only value, "as-is", trims no partial slices from the ends or from the box.
+  std::optional<std::string> ends;
 };
 
 enum class Axis { kX, kY, kZ };

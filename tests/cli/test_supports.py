@@ -116,7 +116,7 @@ def test_units_spaces_and_commas_give_the_plain_result(voxphys, words):
         ("--load", "label=2,9 fz=-1", "the label 9"),
         ("--load", "label=femur fz=-1", "'femur'"),
         ("--load", "z=4:2 fz=-1", "lower node first"),
-        ("--load", "z=1.2mm fz=-1", "nodes from 0 to 5"),
+        ("--load", "z=1.2mm fz=-1", "must name nodes"),
         ("--load", "z=4 fz=-1MPa", "MPa"),
         ("--load", "z=4 fz=-1,5", "-1,5"),
         ("--support", "z=5 ux=uy=uz=0", "ux="),

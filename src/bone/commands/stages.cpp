@@ -12,7 +12,7 @@ constexpr std::int64_t kMaxJacobiIterations = 200000;
 constexpr double kSecondsPerElement = 2e-6;
 
 void refuse_model_options(ModelOptions options) {
-  ModelOptions none;
+  ModelOptions none{.soft_fill = options.soft_fill, .ends = options.ends};
   const OptionList given = describe(options);
   const OptionList defaults = describe(none);
   for (std::size_t i = 0; i < given.size(); ++i) {
@@ -38,8 +38,13 @@ Method method_of(const SolverOptions& options) {
 
 ScanModel read_model(const ModelOptions& options, JobRun& run) {
   const std::string& path = options.scan.scan.name();
-  ScanModel scan = is_n88model(path) ? read_n88model(path, [&] { refuse_model_options(options); })
-                                     : read_scan_model(options, context_of(run));
+  const bool is_finished = is_n88model(path);
+  if (options.soft_fill > 0.0 && (is_finished || options.modulus)) {
+    throw InputError("--soft-fill applies to a scan with several moduli");
+  }
+  ScanModel scan = is_finished ? read_n88model(path, [&] { refuse_model_options(options); })
+                               : read_scan_model(options, context_of(run));
+  scan.takes_ends_as_is = options.ends.has_value();
   run.add_notes(std::exchange(scan.notes, {}));
   run.end_stage("read");
   return scan;

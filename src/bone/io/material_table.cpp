@@ -14,7 +14,7 @@ namespace {
 /// In MPa. Titanium, steel and ceramics have 100 to 700 GPa, so bare moduli that all lie below the
 /// first may be in GPa. Diamond has 1.2e6 MPa, so one above the second is rather in kPa or Pa.
 constexpr double kLeastBarePeak = 1000;
-constexpr double kMostBareModulus = 2e6;
+constexpr double kMaxBareModulus = 2e6;
 
 constexpr std::string_view kModulusUnit = "MPa";
 
@@ -150,7 +150,7 @@ bool check_bare_moduli(const Path& path, const std::vector<MaterialRecord>& reco
       if (is_modulus && value.unit.empty()) peak = std::max(peak, value.number);
     }
   }
-  if (peak > 0 && (peak < kLeastBarePeak || peak > kMostBareModulus)) {
+  if (peak > 0 && (peak < kLeastBarePeak || peak > kMaxBareModulus)) {
     refuse(path,
            "its moduli of up to {0:g} name no unit and could be in {1}. Write modulus_MPa or "
            "modulus_{1}",

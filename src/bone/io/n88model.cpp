@@ -131,7 +131,7 @@ void add_constraint(const Hdf5File& file, const N88Mesh& mesh, const std::string
 }  // namespace
 
 void read_n88_materials(const Hdf5File& file, const N88Mesh& mesh, Model& model) {
-  N88Materials definitions(file, mesh.part + "/N88Materials");
+  N88Materials definitions(file, mesh.part + "/MaterialTable");
   auto table = std::make_shared<CellTable>(MortonOrder(mesh.elements, MortonOrder::kVoxels));
   table->moduli.resize(mesh.voxels.size());
   table->materials.resize(mesh.voxels.size());

@@ -6,7 +6,7 @@
 
 namespace voxphys::physics::bone {
 
-/// Of the entries for one direction of one node, keeps the last.
+/// Keeps only the last entry for each direction of each node.
 void keep_last(std::vector<NodalValue>& values);
 
 /// Throws an InputError if no force acts on a free direction and the supports only carry each body

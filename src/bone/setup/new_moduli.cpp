@@ -55,7 +55,7 @@ void forget_moduli(ScanModel& scan) {
     };
   }
   recipe.values = nullptr;
-  recipe.fill_limit = 0;
+  recipe.stiffest_counted = HUGE_VALF;
   recipe.census = {};
   scan.model.properties = nullptr;
   scan.record.material = {.poisson = scan.record.material.value_or(MaterialAsUsed{}).poisson};
@@ -137,8 +137,6 @@ ScanModel with_moduli(ScanModel scan, VolumeSource& moduli, Monitor& monitor) {
   recipe.modulus_of = [](float modulus) { return modulus; };
   recipe.convert = [](Array<float> cells) { return CellProperties{std::move(cells)}; };
   recipe.census.add(copy->info(), 0, copy->voxels(), scan.model.bone, recipe.modulus_of);
-  recipe.fill_limit = recipe.census.fill_limit();
-  note_soft_fill(scan);
   if (seen.outside > 0) {
     scan.add_notes(
         {fmt::format("The moduli of {} voxels outside the bone have no effect.", seen.outside)});
@@ -161,9 +159,10 @@ bool has_same_mesh(const ScanModel& one, const ScanModel& other) {
          is_same_mask(one.model.bone, other.model.bone);
 }
 
-bool has_same_caps(const ScanModel& one, const ScanModel& other) {
+bool has_same_caps_and_fill(const ScanModel& one, const ScanModel& other) {
   const CellRecipe& first = one.recipe;
   const CellRecipe& second = other.recipe;
+  if (first.fill_limit != second.fill_limit) return false;
   if (!first.caps || !second.caps) return first.caps == second.caps;
   return first.cap_modulus == second.cap_modulus &&
          is_same_mask(first.caps->voxels, second.caps->voxels);

@@ -16,7 +16,7 @@ ScanModel with_modulus(ScanModel scan, double modulus, Monitor& monitor);
 
 /// Whether two scans with their specimens chosen can share a grid and element matrices.
 bool has_same_mesh(const ScanModel& one, const ScanModel& other);
-/// Whether, on the same mesh, the same cells are end caps of the same modulus.
-bool has_same_caps(const ScanModel& one, const ScanModel& other);
+/// Whether, on the same mesh, the same cells are end caps of the same modulus, and soft fill.
+bool has_same_caps_and_fill(const ScanModel& one, const ScanModel& other);
 
 }  // namespace voxphys::physics::bone

@@ -89,17 +89,11 @@ ScanModel read_scan_model(const ModelOptions& options, const Context& context) {
   if (options.preset) {
     note_other_voxel_size(find_preset(*options.preset), found);
   }
-  note_soft_fill(found);
+  found.recipe.given_fill_limit = options.soft_fill;
   require_labels(found, options.exclude_labels, "`exclude_labels`", context.monitor);
   found.recipe.excluded_labels = options.exclude_labels;
   follow_recipe(found, context.monitor);
   return found;
-}
-
-void note_soft_fill(ScanModel& scan) {
-  if (scan.recipe.fill_limit == 0) return;
-  scan.add_notes({fmt::format("Voxels below {:.3g} MPa are soft fill, which does not fail.",
-                              scan.recipe.fill_limit)});
 }
 
 void follow_recipe(ScanModel& scan, Monitor& monitor) {
@@ -120,7 +114,7 @@ void follow_recipe(ScanModel& scan, Monitor& monitor) {
         cells.excluded[cell] = std::ranges::count(recipe.excluded_labels, labels[cell]) > 0 ? 1 : 0;
       });
     }
-    if (recipe.fill_limit > 0) {
+    if (recipe.fill_limit > 0 && recipe.stiffest_counted >= recipe.fill_limit) {
       parallel_each(std::ssize(cells.moduli), [&](std::int64_t cell) {
         if (cells.moduli[cell] < recipe.fill_limit) cells.excluded[cell] = 1;
       });

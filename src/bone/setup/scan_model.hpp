@@ -1,6 +1,8 @@
 // From a scan and the options on its material to a model.
 #pragma once
 
+#include <cmath>
+
 #include "bone/model/conditions.hpp"
 #include "bone/model/soft_fill.hpp"
 #include "job/option.hpp"
@@ -42,6 +44,11 @@ struct CellRecipe {
   ModulusOf modulus_of;
   /// In MPa. Softer cells are fill, such as marrow, which neither fails nor makes an end.
   float fill_limit = 0;
+  /// The user's own limit, which takes the place of the one that settle_fill() would find.
+  std::optional<double> given_fill_limit = {};
+  /// The greatest modulus in MPa of the labels that are not excluded. If that is fill, nothing else
+  /// is left to fail.
+  float stiffest_counted = HUGE_VALF;
   /// How many voxels have each modulus. It is empty if all have the same, or if that is not known.
   ModulusCensus census = {};
   /// Once the moduli have been replaced in a model of several materials, this still gives each
@@ -67,6 +74,8 @@ struct ScanModel {
   std::shared_ptr<const Mask> mask = {};
   /// How the scan was prepared. Empty for a finished model.
   std::optional<ScanOptions> preparation = {};
+  /// Nothing is trimmed from the ends, or from the box that is homogenised.
+  bool takes_ends_as_is = false;
   ModelRecord record = {};
   /// What a result should say, until a run takes it over.
   std::vector<std::string> notes = {};
@@ -77,9 +86,6 @@ struct ScanModel {
 };
 
 ScanModel read_scan_model(const ModelOptions& options, const Context& context);
-
-/// Says in a note which voxels are soft fill, if any are.
-void note_soft_fill(ScanModel& scan);
 
 /// Makes the model's `properties` from the recipe and the regions as they are now.
 void follow_recipe(ScanModel& scan, Monitor& monitor);

@@ -54,6 +54,25 @@ std::optional<std::string> crop_to(const Box& box, const ScanModel& scan, Monito
 
 }  // namespace
 
+void settle_fill(ScanModel& scan, std::optional<int> axis, Monitor& monitor) {
+  CellRecipe& recipe = scan.recipe;
+  if (!recipe.values) return;
+  if (recipe.given_fill_limit) {
+    recipe.fill_limit = static_cast<float>(*recipe.given_fill_limit);
+  } else {
+    recipe.fill_limit = find_fill_limit(*recipe.values, scan.model.bone, recipe.modulus_of,
+                                        recipe.census.fill_limits(), axis, monitor);
+  }
+  const std::optional<Mask> stiff = find_stiff(scan, monitor);
+  if (!stiff) return;
+  if (stiff->count() == 0) throw InputError("no voxel is as stiff as `soft_fill`");
+  scan.volume_fraction *= 1.0 * stiff->count() / scan.model.bone.count();
+  follow_recipe(scan, monitor);
+  if (recipe.stiffest_counted < recipe.fill_limit) return;
+  scan.add_notes({fmt::format("Voxels below {:.3g} MPa are soft fill, which does not fail.",
+                              recipe.fill_limit)});
+}
+
 std::optional<Mask> find_stiff(const ScanModel& scan, Monitor& monitor) {
   const CellRecipe& recipe = scan.recipe;
   if (recipe.fill_limit == 0) return std::nullopt;
