@@ -69,10 +69,10 @@ void PlasticCells::set_constants() {
       const bool is_elastic = !given.excluded.empty() && given.excluded[cell] != 0;
       if (!is_elastic) max_modulus_ = std::max(max_modulus_, young);
       double* record = &records[RECORD_OFFSET(cell - first)];
-      record[kYoungField * kBlockCells] = young / analysis_.modulus_unit();
-      record[kShearField * kBlockCells] = kind.shear[0] / kind.modulus;
-      record[kBulkField * kBlockCells] = (kind.normal[0][1] + 2 * kind.shear[0] / 3) / kind.modulus;
-      record[kStrengthField * kBlockCells] =
+      record[field_offset(kYoungField)] = young / analysis_.modulus_unit();
+      record[field_offset(kShearField)] = kind.shear[0] / kind.modulus;
+      record[field_offset(kBulkField)] = (kind.normal[0][1] + 2 * kind.shear[0] / 3) / kind.modulus;
+      record[field_offset(kStrengthField)] =
           is_elastic ? kNeverYields : std::min(kNeverYields, (1 - law_.friction()) * yield_strain);
     }
     write_tile(tile, records);

@@ -16,6 +16,11 @@ namespace voxphys::physics::bone {
 
 #include "bone/plastic/plastic_record.h"
 
+/// Where a field lies in a cell's record.
+constexpr std::size_t field_offset(std::size_t field) {
+  return field * kBlockCells;
+}
+
 /// Throws an InputError unless all of the model's materials are isotropic.
 void require_isotropy(const Model& model);
 
@@ -35,7 +40,7 @@ class PlasticCells {
 
   /// One field of a point's history, averaged over each cell.
   Array<float> mean_history(std::uint32_t field);
-  /// Calls `visit(cell, voxel, record)` for a tile's cells. Field f is `record[f * kBlockCells]`.
+  /// Calls `visit(cell, voxel, record)` for a tile's cells. Field f is `record[field_offset(f)]`.
   template <class Visitor>
   void visit_records(std::uint32_t tile, const Visitor& visit) const {
     const Array<double> records = read_tile(tile);

@@ -17,9 +17,9 @@ void visit_moduli(const PlasticCells& cells, const Visitor& visit) {
   for (std::uint32_t tile = 0; tile < level.tile_count(); ++tile) {
     cells.visit_records(
         tile, [&](std::uint32_t cell, const Index3& /*voxel*/, const double* record) {
-          const double young = record[kYoungField * kBlockCells] * cells.analysis().modulus_unit();
-          visit(cell, Moduli{young, young * record[kShearField * kBlockCells],
-                             young * record[kBulkField * kBlockCells]});
+          const double young = record[field_offset(kYoungField)] * cells.analysis().modulus_unit();
+          visit(cell, Moduli{young, young * record[field_offset(kShearField)],
+                             young * record[field_offset(kBulkField)]});
         });
   }
 }

@@ -24,7 +24,7 @@ void add_history(const PlasticCells& cells, std::uint32_t tile, StatePart& part)
   cells.visit_records(tile, [&](std::uint32_t /*cell*/, const Index3& voxel, const double* record) {
     std::array<double, kHistoryFields> history{};
     for (int field = 0; field < kHistoryFields; ++field)
-      history[field] = record[field * kBlockCells];
+      history[field] = record[field_offset(field)];
     if (history == decltype(history){}) return;
     part.keys.push_back(morton_key(voxel));
     part.values.insert(part.values.end(), history.begin(), history.end());
@@ -79,7 +79,7 @@ void restore_history(PlasticCells& cells, const KeyIndex& index, const StatePart
     const std::uint32_t first = cells.analysis().grid().level.tiles[cell.tile].cell;
     double* record = &records[RECORD_OFFSET(cell.item - first)];
     for (int field = 0; field < kHistoryFields; ++field)
-      record[field * kBlockCells] = history[field];
+      record[field_offset(field)] = history[field];
   });
   for (const auto& [tile, records] : tiles) cells.write_tile(tile, records);
 }
@@ -153,7 +153,7 @@ std::uint64_t fingerprint_of(const PlasticCells& cells, const LoadCase& load,
                         [&](std::uint32_t /*cell*/, const Index3& voxel, const double* record) {
                           std::uint64_t hash = morton_key(voxel);
                           for (int field = kHistoryFields; field < kRecordFields; ++field) {
-                            hash = hashed(hash, {record + field * kBlockCells, 1});
+                            hash = hashed(hash, {record + field_offset(field), 1});
                           }
                           sum += hash;
                         });
