@@ -17,9 +17,9 @@ void visit_moduli(const PlasticCells& cells, const Visitor& visit) {
   for (std::uint32_t tile = 0; tile < level.tile_count(); ++tile) {
     cells.visit_records(
         tile, [&](std::uint32_t cell, const Index3& /*voxel*/, const double* record) {
-          const double young = record[kYoungField * kBlockCells] * cells.analysis().modulus_unit();
-          visit(cell, Moduli{young, young * record[kShearField * kBlockCells],
-                             young * record[kBulkField * kBlockCells]});
+          const double young = record[field_offset(kYoungField)] * cells.analysis().modulus_unit();
+          visit(cell, Moduli{young, young * record[field_offset(kShearField)],
+                             young * record[field_offset(kBulkField)]});
         });
   }
 }
@@ -43,9 +43,9 @@ Array<float> stress_component(PlasticCells& cells, std::uint32_t i) {
 
 }  // namespace
 
-Array<float> plastic_strain(PlasticCells& cells) {
+Array<float> plastic_strain(PlasticCells& cells, double scale) {
   Array<float> values = cells.mean_history(kMultiplier);
-  const double factor = 1 - cells.law().friction();
+  const double factor = scale * (1 - cells.law().friction());
   parallel_each(std::ssize(values), [&](std::int64_t cell) { values[cell] *= factor; });
   return values;
 }
