@@ -31,6 +31,12 @@ function(voxphys_layer name)
     string(REPLACE / _ group ${group})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
+  # Commands hold no hot loops, so they are compiled with less effort.
+  file(GLOB glue CONFIGURE_DEPENDS ${folder}/commands/*.cpp)
+  if(glue)
+    set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${layer}.dir/Unity/unity_${name}_commands_cxx.cxx)
+    set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -O1)
+  endif()
   include(${folder}/layer.cmake OPTIONAL)
 endfunction()
 

@@ -10,12 +10,10 @@
 
 #include "context.hpp"
 #include "core/threads.hpp"
-#include "engine/kernels/fft.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
-#include "engine/sparse/csr.hpp"
 #include "engine/sparse/sliced_matrix.hpp"
-#include "io/table/matrix_market.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace voxphys::python {
 namespace {

@@ -5,8 +5,9 @@
 
 #include "app/study_ledger.hpp"
 #include "app/study_table.hpp"
+#include "core/text.hpp"
 #include "core/timer.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 #include "io/file/output_folder.hpp"
 #include "io/file/stored_result.hpp"
 #include "job/job_run.hpp"

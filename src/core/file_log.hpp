@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// While it lives, it records what its thread and that thread's parallel loops read. Logs nest, and
 /// an outer one gets all that an inner one does.
@@ -56,4 +58,4 @@ void note_update(const std::filesystem::path& path);
 /// Whether the path leads to a file or folder that the job reads, through whichever links.
 bool is_input(const std::filesystem::path& path);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

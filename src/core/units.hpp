@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Takes numbers from one unit to another.
 struct Conversion {
@@ -48,4 +50,4 @@ std::optional<double> parse_quantity(std::string_view text, std::string_view uni
 /// "60,60,70um" the unit may be meant for all.
 bool lacks_some_units(const std::vector<std::string>& texts);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

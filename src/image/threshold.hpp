@@ -4,7 +4,9 @@
 #include "image/mask.hpp"
 #include "voxphys/monitor.hpp"
 
-namespace voxphys {
+#include "voxphys/export.hpp"
+
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Sets the mask's slices from `z` on to the slab's voxels that lie above the threshold or, without
 /// one, that are not zero, and that lie in the volume's region. A NaN is an InputError.
@@ -15,4 +17,4 @@ void mark_voxels(const VolumeInfo& info, std::int64_t z, std::span<const std::by
 /// has a bin for each value of an 8- or 16-bit scan, and 65,536 bins otherwise.
 double otsu_threshold(VolumeSource& source, Monitor& monitor);
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/grid/voxel_grid.hpp"
-#include "job/facts.hpp"
+#include "job/job_run.hpp"
 
 namespace voxphys {
 

@@ -50,14 +50,7 @@ Command command_of(CommandResult (*function)(const Options&, Session&), const ch
                  return function(*options, session);
                }};
   };
-  return {name, summary, example, new_job, [] {
-            // BRIDGE
-            if constexpr (!requires(const CommandResult& result) { describe(result); })
-              return Keys{};
-            else
-              // END BRIDGE
-              return describe(CommandResult{});
-          }};
+  return {name, summary, example, new_job, [] { return describe(CommandResult{}); }};
 }
 
 }  // namespace VOXPHYS_INTERNAL voxphys

@@ -14,21 +14,11 @@
 #include "core/timer.hpp"
 #include "io/file/output_folder.hpp"
 #include "job/device_choice.hpp"
-#include "job/result_json.hpp"  // BRIDGE LINE
 
 namespace voxphys {
 
 class JobEnergy;
 class JobRun;
-
-// BRIDGE
-struct Fact {
-  std::string place;
-  OptionValue value;
-};
-using Facts = std::vector<Fact>;
-Keys keys_from_json(const std::function<void(Json&)>& fill, const Facts& facts);
-// END BRIDGE
 
 /// How a result gives its outputs: at once if the job has a folder, and later whenever the caller
 /// asks. Each function owns all that it needs, solves nothing, reads no input again, and may be
@@ -148,18 +138,8 @@ class JobRun {
   /// lets all files appear. The result keeps the outputs if the session asks for that.
   template <class CommandResult>
   void finish(CommandResult& result, Outputs outputs = {}) {
-    // BRIDGE
-    if constexpr (!requires { describe(std::as_const(result)); }) {
-      complete(result, keys_from_json([&](Json& json) { to_json(json, result); }, facts_),
-               std::move(outputs));
-    } else
-      // END BRIDGE
-      complete(result, describe(std::as_const(result)), std::move(outputs));
+    complete(result, describe(std::as_const(result)), std::move(outputs));
   }
-  // BRIDGE
-  Facts& facts() { return facts_; }
-  Facts facts_;
-  // END BRIDGE
 
  private:
   friend struct Result;

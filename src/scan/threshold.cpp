@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 #include "voxphys/error.hpp"
 
 namespace voxphys {

@@ -3,8 +3,8 @@
 #include "core/threads.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
-#include "engine/sparse/csr.hpp"
 #include "instruction_sets.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace voxphys {
 namespace {

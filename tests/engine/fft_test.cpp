@@ -1,4 +1,4 @@
-#include "engine/kernels/fft.hpp"
+#include "voxphys/kernels.hpp"
 
 #include <numbers>
 

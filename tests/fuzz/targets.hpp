@@ -23,10 +23,10 @@
 #include "io/scan/tiff/tiff_description.hpp"
 #include "io/scan/vtk/vtk_volume.hpp"
 #include "io/surface/stl.hpp"
-#include "io/table/matrix_market.hpp"
 #include "potential/io/text_grid.hpp"
 #include "surface/tube_tips.hpp"
 #include "surface/voxelise.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace voxphys::fuzz {
 

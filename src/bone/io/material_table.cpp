@@ -5,7 +5,7 @@
 
 #include "core/text.hpp"
 #include "image/vector3.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 #include "io/table/material_records.hpp"
 
 namespace voxphys::physics::bone {

@@ -3,7 +3,8 @@
 #include <fmt/format.h>
 
 #include "image/convert.hpp"
-#include "scan/commands/scan.hpp"
+#include "scan/prepare.hpp"
+#include "scan/segment.hpp"
 
 namespace voxphys::physics::bone {
 namespace {

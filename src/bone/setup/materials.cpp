@@ -11,7 +11,9 @@
 #include "image/slabs.hpp"
 #include "image/statistics.hpp"
 #include "image/threshold.hpp"
-#include "scan/commands/scan_overlay.hpp"
+#include "scan/overlay.hpp"
+#include "scan/prepare.hpp"
+#include "scan/segment.hpp"
 
 namespace voxphys::physics::bone {
 namespace {

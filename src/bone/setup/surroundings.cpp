@@ -5,7 +5,8 @@
 #include <cmath>
 
 #include "image/vector3.hpp"
-#include "scan/commands/scan.hpp"
+#include "scan/prepare.hpp"
+#include "scan/segment.hpp"
 
 namespace voxphys::physics::bone {
 namespace {

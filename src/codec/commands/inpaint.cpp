@@ -9,8 +9,9 @@
 #include "image/threshold.hpp"
 #include "io/scan/formats.hpp"
 #include "job/job_run.hpp"
-#include "scan/commands/scan_overlay.hpp"
+#include "scan/commands/scan.hpp"
 #include "scan/commands/scan_summary.hpp"
+#include "scan/overlay.hpp"
 
 namespace voxphys::physics::codec {
 namespace {

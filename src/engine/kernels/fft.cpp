@@ -1,6 +1,6 @@
 // Every transform is made of one step: copy some lines into the lanes of a block that fits in the
 // cache, transform the block, and copy it back. The classes differ in how they find their lines.
-#include "engine/kernels/fft.hpp"
+#include "engine/kernels/lane_fft.hpp"
 
 #include <algorithm>
 #include <bit>

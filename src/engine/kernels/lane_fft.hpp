@@ -13,9 +13,6 @@
 
 namespace voxphys {
 
-/// Forward has exp(-2 pi i j k / n). Neither direction divides by n.
-enum class FftDirection { kForward, kBackward };
-
 /// The smallest 2^a 3^b 5^c that is not below `at_least`.
 Index fast_fft_size(Index at_least);
 

@@ -8,15 +8,6 @@
 
 namespace VOXPHYS_INTERNAL voxphys {
 
-/// A step replaces each inner point by centre times itself plus neighbour times the sum of its six
-/// neighbours, which is 8 operations. The outermost layer of points stays as it is.
-template <class Real>
-struct Stencil {
-  /// x, y, z, with x fastest.
-  std::array<Index, 3> shape;
-  Real centre, neighbour;
-};
-
 /// The largest number of steps in one trip through memory.
 constexpr int kMostSkew = 16;
 
@@ -35,14 +26,5 @@ struct StencilTiling {
 /// What apply_stencil() does on the calling thread's team.
 StencilTiling stencil_tiling(const std::array<Index, 3>& shape, Index steps, Index real_bytes,
                              int skew = 0);
-
-/// Writes the state after `steps` to `out`. A `skew` of 0 is chosen from the shape and the cache,
-/// and 1 is a plain sweep. The bits depend neither on it nor on the number of threads.
-///
-/// More steps than one trip takes need a third array, which is allocated unless `spare` is given.
-/// None of the three overlap.
-template <class Real>
-void apply_stencil(const Stencil<Real>& stencil, Index steps, const Real* in, Real* out,
-                   int skew = 0, const KernelOptions& options = {}, Real* spare = nullptr);
 
 }  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,10 +1,9 @@
-#include "engine/sparse/csr.hpp"
-
 #include <bit>
 #include <numeric>
 
 #include "core/memory.hpp"
 #include "core/threads.hpp"
+#include "engine/kernels/cpu_routine.hpp"
 
 // GCC takes the visibility of a template from the block that defines it.
 namespace VOXPHYS_INTERNAL voxphys {
@@ -76,8 +75,10 @@ void check_csr(const CsrView<Real>& matrix) {
 template <class Real>
 CsrProduct<Real>::CsrProduct(CsrView<Real> matrix, const KernelOptions& options)
     : matrix_(matrix),
-      by_row_(algebra_program(), kPrecisionOf<Real>, "csr_rows", options),
-      by_column_(algebra_program(), kPrecisionOf<Real>, "csr_by_column", options) {
+      by_row_(
+          std::make_shared<CpuRoutine>(algebra_program(), kPrecisionOf<Real>, "csr_rows", options)),
+      by_column_(std::make_shared<CpuRoutine>(algebra_program(), kPrecisionOf<Real>,
+                                              "csr_by_column", options)) {
   const Index entries = std::ssize(matrix.values);
   if (is_scattered(matrix.indices, matrix.columns, sizeof(Real))) {
     require_memory(entries * (6.0 + sizeof(Real)), "The sorted copy of a scattered matrix",
@@ -125,13 +126,13 @@ void CsrProduct<Real>::multiply(const Real* x, Real* y) const {
     const Index first = firsts_[run];
     const Index end = firsts_[run + 1];
     if (!is_blocked()) {
-      return by_row_(first, end, std::ssize(matrix_.values), matrix_.starts.data(),
-                     matrix_.indices.data(), matrix_.values.data(), x, y);
+      return (*by_row_)(first, end, std::ssize(matrix_.values), matrix_.starts.data(),
+                        matrix_.indices.data(), matrix_.values.data(), x, y);
     }
     const Index entry = matrix_.starts[first];
-    by_column_(matrix_.starts[end] - entry, kColumnsAhead, block_rows_.data() + entry,
-               block_indices_.data() + entry, block_values_.data() + entry, x, end - first,
-               y + first);
+    (*by_column_)(matrix_.starts[end] - entry, kColumnsAhead, block_rows_.data() + entry,
+                  block_indices_.data() + entry, block_values_.data() + entry, x, end - first,
+                  y + first);
   });
 }
 

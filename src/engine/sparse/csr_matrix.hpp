@@ -4,29 +4,9 @@
 #include <cstdint>
 #include <span>
 
-#include "voxphys/array.hpp"
-#include "voxphys/export.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace VOXPHYS_INTERNAL voxphys {
-
-/// Row i has the entries from `starts[i]` up to `starts[i + 1]`, whose columns are in `indices`.
-template <class Real>
-struct CsrView {
-  std::int64_t rows, columns;
-  std::span<const std::int64_t> starts;
-  std::span<const std::int32_t> indices;
-  std::span<const Real> values;
-};
-
-template <class Real>
-struct CsrMatrix {
-  std::int64_t rows, columns;
-  Array<std::int64_t> starts;
-  Array<std::int32_t> indices;
-  Array<Real> values;
-
-  CsrView<Real> view() const { return {rows, columns, starts, indices, values}; }
-};
 
 /// Where a matrix has entries.
 struct CsrPattern {

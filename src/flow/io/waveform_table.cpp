@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/file/fields.hpp"
+#include "core/text.hpp"
+#include "io/file/bytes.hpp"
 #include "io/table/table.hpp"
 
 namespace voxphys::physics::flow {

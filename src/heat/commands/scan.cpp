@@ -10,7 +10,7 @@
 #include "heat/report/voxel_pictures.hpp"
 #include "io/vtk/vtk_image.hpp"
 #include "job/field_files.hpp"
-#include "scan/commands/scan_overlay.hpp"
+#include "scan/overlay.hpp"
 
 namespace voxphys::physics::heat {
 namespace {

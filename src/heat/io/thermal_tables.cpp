@@ -5,7 +5,7 @@
 
 #include "core/text.hpp"
 #include "heat/voxel/model.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 
 namespace voxphys::physics::heat {
 namespace {

@@ -1,4 +1,4 @@
-#include "io/table/matrix_market.hpp"
+#include "voxphys/kernels.hpp"
 
 #include <cmath>
 #include <numeric>
@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "io/file/text_lines.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_API voxphys {
 namespace {
 
 using Entry = MatrixMarketFile::Entry;
@@ -267,4 +267,4 @@ CsrMatrix<Real> MatrixMarketFile::csr() const {
 template CsrMatrix<float> MatrixMarketFile::csr() const;
 template CsrMatrix<double> MatrixMarketFile::csr() const;
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_API voxphys

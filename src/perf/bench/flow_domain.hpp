@@ -5,6 +5,8 @@
 
 namespace voxphys::perf {
 
+using physics::flow::Domain;
+
 /// The domain has interpolated walls, and is periodic along x.
 inline FlowDomain benchmark_domain(const Mask& fluid) {
   return {fluid, {Faces::kPeriodic}, {}, [](const Index3& /*cell*/, int direction) {

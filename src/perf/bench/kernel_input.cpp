@@ -16,6 +16,11 @@
 namespace voxphys::perf {
 namespace {
 
+using physics::bone::estimate_memory;
+using physics::bone::MemoryNeed;
+using physics::flow::lattice_cost;
+using physics::flow::LatticeCost;
+
 std::int64_t side_for(double count) {
   return std::max<std::int64_t>(std::llround(std::cbrt(count)), 2);
 }

@@ -7,13 +7,12 @@
 #include "core/threads.hpp"
 #include "engine/grid/hierarchy.hpp"
 #include "engine/grid/transport.hpp"
-#include "engine/kernels/fft.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
-#include "engine/sparse/csr.hpp"
 #include "engine/sparse/sliced_matrix.hpp"
 #include "engine/tiles/multigrid.hpp"
 #include "perf/bench/flow_domain.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace voxphys::perf {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "io/table/matrix_market.hpp"
+#include "voxphys/kernels.hpp"
 
 namespace voxphys::perf {
 

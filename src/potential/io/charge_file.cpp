@@ -7,7 +7,7 @@
 #include "image/convert.hpp"
 #include "image/slabs.hpp"
 #include "image/vector3.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 
 namespace voxphys::physics::potential {
 namespace {

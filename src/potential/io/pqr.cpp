@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 #include "potential/io/atoms.hpp"
 
 namespace voxphys::physics::potential {

@@ -5,7 +5,7 @@
 #include "core/memory.hpp"
 #include "core/text.hpp"
 #include "image/vector3.hpp"
-#include "io/file/fields.hpp"
+#include "io/file/bytes.hpp"
 #include "io/file/gzip.hpp"
 #include "io/scan/header.hpp"
 

@@ -1,0 +1,2 @@
+# It holds no hot loops.
+target_compile_options(${layer} PRIVATE -O1)
