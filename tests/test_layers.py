@@ -8,6 +8,8 @@ ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "src"
 FILES = [path for path in SOURCE.rglob("*") if path.suffix in (".cpp", ".hpp", ".h", ".cuh")]
 PHYSICS = {"bone", "flow", "heat", "potential", "codec", "perf"}
+# These know nothing of options, keys or a run.
+SERVICES = {"job/checkpoint.hpp", "job/device_choice.hpp", "job/job_energy.hpp"}
 HOMES = {
     "mpi.h": {"comm"},
     "cuda.h": {"device"},
@@ -35,7 +37,9 @@ def test_only_commands_know_a_run():
             continue
         for header in re.findall(r'#include "(.+)"', path.read_text()):
             other = header.split("/")
-            assert other[0] != "job" and stage(other) < 2, f"{path} includes {header}"
+            assert (other[0] != "job" or header in SERVICES) and stage(other) < 2, (
+                f"{path} includes {header}"
+            )
             assert other[0] != own[0] or stage(other) <= stage(own), f"{path} includes {header}"
 
 

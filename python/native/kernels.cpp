@@ -10,6 +10,7 @@
 
 #include "context.hpp"
 #include "core/threads.hpp"
+#include "engine/kernels/cpu_routine.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
 #include "engine/sparse/sliced_matrix.hpp"
@@ -73,7 +74,7 @@ void step_stencil(Context context, const Input& in, double centre, double neighb
 }
 
 nb::object read_matrix_market(Context context, const nb::bytes& path, bool single) {
-  const Path name = std::string(path.c_str(), path.size());
+  const std::filesystem::path name = std::string(path.c_str(), path.size());
   const auto read = [&]<class Real>(Real /*zero*/) -> nb::object {
     CsrMatrix<Real> matrix;
     context.run([&] { matrix = MatrixMarketFile(name, &current_call).csr<Real>(); });

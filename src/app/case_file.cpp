@@ -13,15 +13,15 @@
 namespace voxphys {
 namespace {
 
-constexpr std::int64_t kMostBytes = 1 << 20;
+constexpr std::int64_t kMaxBytes = 1 << 20;
 
 /// Values by their keys, which are in lower case with underscores.
 using Entries = std::map<std::string, const toml::node*>;
 
 toml::table parse(const Path& path) {
   InputFile file(path);
-  if (file.capacity() > kMostBytes) refuse(path, "is over 1 MB, and so is no case file");
-  return parse_toml(path, file.head(kMostBytes));
+  if (file.capacity() > kMaxBytes) refuse(path, "is over 1 MB, and so is no case file");
+  return parse_toml(path, file.head(kMaxBytes));
 }
 
 /// Runs a step on a value, and says where the value stands if the step refuses it.

@@ -93,9 +93,9 @@ constexpr Prefix kPrefixes[] = {{'T', "tera", 1e12},  {'G', "giga", 1e9},   {'M'
                                 {'n', "nano", 1e-9},  {'p', "pico", 1e-12}};
 
 /// No unit in use is longer or has more parts, and so its readings stay few.
-constexpr std::size_t kMostLetters = 64;
-constexpr std::size_t kMostFactors = 5;
-constexpr int kMostJoinedSymbols = 3;
+constexpr std::size_t kMaxLetters = 64;
+constexpr std::size_t kMaxFactors = 5;
+constexpr int kMaxJoinedSymbols = 3;
 
 /// Each spelling with its unit, by the spelling in lower case.
 using Spellings = std::multimap<std::string, std::pair<std::string, Unit>>;
@@ -190,7 +190,7 @@ std::vector<Factor> factors_of(std::string_view text) {
     factors.push_back(factor);
     awaits_factor = false;
   }
-  if (awaits_factor || factors.size() > kMostFactors) return {};
+  if (awaits_factor || factors.size() > kMaxFactors) return {};
   return factors;
 }
 
@@ -247,7 +247,7 @@ std::vector<Unit> products_of(const std::vector<Factor>& factors, bool implies_s
     const bool is_hundred = factor.letters == "100" && divides && &factor != &factors.back();
     std::vector<Unit> longer;
     for (const Symbols& row : is_hundred ? std::vector(1, Symbols{Unit{kRatio, 100}})
-                                         : symbol_rows(factor.letters, kMostJoinedSymbols)) {
+                                         : symbol_rows(factor.letters, kMaxJoinedSymbols)) {
       for (Unit product : products) {
         for (std::size_t i = 0; i < row.size(); ++i) {
           const int power = i + 1 == row.size() ? factor.power : 1;
@@ -264,7 +264,7 @@ std::vector<Unit> products_of(const std::vector<Factor>& factors, bool implies_s
 
 /// Every unit that the text can stand for, with the plainest reading first.
 std::vector<Unit> readings_of(std::string_view text) {
-  if (text.size() > kMostLetters) return {};
+  if (text.size() > kMaxLetters) return {};
   const std::string plain = plain_spelling(text);
   if (plain == "1" || plain == "-") return {Unit{}};
   // In any longer text, "in" is the English word.

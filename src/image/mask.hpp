@@ -8,7 +8,7 @@
 #include "voxphys/array.hpp"
 #include "voxphys/volume.hpp"
 
-namespace voxphys {
+namespace VOXPHYS_INTERNAL voxphys {
 
 /// Each row along x starts a new 64-bit word, with x = 0 in its lowest bit. Bits past the end of
 /// a row are zero.
@@ -90,4 +90,4 @@ class Mask {
   Array<std::uint64_t> words_;
 };
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -4,7 +4,7 @@
 #include <future>
 
 #include "device/device.hpp"
-#include "job/job.hpp"
+#include "voxphys/run.hpp"
 
 namespace voxphys {
 

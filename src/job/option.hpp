@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <functional>
-#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +12,7 @@
 #include <variant>
 #include <vector>
 
+#include "core/range.hpp"
 #include "voxphys/run.hpp"
 #include "voxphys/scan.hpp"
 
@@ -57,20 +57,6 @@ inline Meaning input_file(std::string placeholder = "FILE") {
 inline Meaning output_file(std::string placeholder = "OUT") {
   return {std::move(placeholder), Role::kOutput};
 }
-
-/// The values that a number, or each number of a list, may have.
-struct Range {
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-  bool excludes_low = false;
-  bool excludes_high = false;
-  /// A sentence for the message, which says what the user probably meant.
-  const char* hint = "";
-};
-
-constexpr Range kPositive{.low = 0, .excludes_low = true};
-constexpr Range kNotNegative{.low = 0};
-constexpr Range kFraction{.low = 0, .high = 1, .excludes_low = true, .excludes_high = true};
 
 /// A view of one member of an options struct, whose initial value is the default.
 struct Option {

@@ -195,7 +195,7 @@ Prediction stencil_trip(const Costs& costs, double n, double skew) {
 }
 
 Prediction stencil(const Costs& costs, const KernelTask& task) {
-  const std::int64_t trips = parts_of(task.steps, task.skew.value_or(kMostSkew));
+  const std::int64_t trips = parts_of(task.steps, task.skew.value_or(kMaxSkew));
   Prediction prediction{.skew = parts_of(task.steps, trips)};
   prediction.add(trips, stencil_trip(costs, task.size, 1.0 * task.steps / trips));
   return prediction;

@@ -185,7 +185,7 @@ TEST(Stencil, SmallGrids) {
   for (int i = 0; i < 60; ++i) {
     check_stencil({1 + i, 1 + static_cast<Index>(random() % 14), 1 + i % 11}, i % 9, {0, 2, 3});
   }
-  check_stencil({17, 19, 23}, 35, {kMostSkew});
+  check_stencil({17, 19, 23}, 35, {kMaxSkew});
 }
 
 TEST(Stencil, TilesAlongEveryAxis) {

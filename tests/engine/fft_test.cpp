@@ -63,7 +63,7 @@ double error(const std::vector<std::complex<Real>>& found, const Line& expected)
 }
 
 /// Most of it is the twin's own rounding.
-constexpr double kMostError = 16;
+constexpr double kMaxError = 16;
 
 void check_shape(const std::vector<Index>& shape, Index batch) {
   SCOPED_TRACE(testing::PrintToString(shape) + " times " + std::to_string(batch));
@@ -76,9 +76,9 @@ void check_shape(const std::vector<Index>& shape, Index batch) {
     const std::vector<std::complex<Real>> in(values.begin(), values.end());
     std::vector<std::complex<Real>> out(in.size());
     fft.transform(FftDirection::kForward, in.data(), out.data());
-    EXPECT_LT(error(out, expected), kMostError);
+    EXPECT_LT(error(out, expected), kMaxError);
     fft.transform(FftDirection::kBackward, out.data(), out.data(), Real{1} / size);
-    EXPECT_LT(error(out, values), kMostError);
+    EXPECT_LT(error(out, values), kMaxError);
   });
 }
 
@@ -149,7 +149,7 @@ void check_pruning(Index length, Index given, Index wanted, const KernelOptions&
       found.emplace_back(out[i * kStride + lane], out[i * kStride + Lanes::kLanes + lane]);
       found.back() /= lane + 1;
     }
-    EXPECT_LT(error(found, expected), kMostError) << length;
+    EXPECT_LT(error(found, expected), kMaxError) << length;
   }
   const auto written = std::ranges::count_if(out, [](Real value) { return !std::isnan(value); });
   EXPECT_EQ(written, wanted * Lanes::kPoint);

@@ -94,7 +94,7 @@ Key axis_key(Axis axis) {
 
 Key precision_key(Precision precision) {
   const std::string name = precision == Precision::kSingle ? "mixed" : "double";
-  return key("precision", name, "", "The arithmetic of the solver: mixed or double").on_model();
+  return key("precision", name, "", "The arithmetic of the solver: mixed or double").stored();
 }
 
 Key elements_key(const SpecimenRecord& specimen) {

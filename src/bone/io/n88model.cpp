@@ -147,9 +147,9 @@ void read_n88_materials(const Hdf5File& file, const N88Mesh& mesh, Model& model)
       const Elasticity unit = material.scaled(1 / modulus);
       const auto [found, is_new] = kinds.emplace(key_of(unit), kinds.size());
       if (is_new) model.materials.push_back(unit);
-      if (kinds.size() > kMostTableMaterials) {
+      if (kinds.size() > kMaxTableMaterials) {
         refuse(file.path(), "has over {} materials that are not multiples of each other",
-               kMostTableMaterials);
+               kMaxTableMaterials);
       }
       kind = found->second;
     }

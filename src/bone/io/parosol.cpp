@@ -117,7 +117,7 @@ void read_ratio_image(const Hdf5File& file, const std::string& name, CellTable& 
     ratios[table.order[voxel]] = ratio;
   });
   Array<float> kinds = distinct(ratios);
-  if (kinds.size() > kMostTableMaterials) {
+  if (kinds.size() > kMaxTableMaterials) {
     constexpr float kStep = 0x1p-15F;
     for (float& ratio : ratios) {
       ratio = std::clamp(kStep * std::round(ratio / kStep), kStep - 1, 0.5F - kStep);

@@ -9,7 +9,7 @@
 namespace voxphys::physics::bone {
 
 /// What an index of CellProperties can tell apart.
-constexpr std::size_t kMostTableMaterials = 65535;
+constexpr std::size_t kMaxTableMaterials = 65535;
 
 /// The corners of a cell in the order of Abaqus, VTK and ParOSol.
 constexpr std::array<Index3, 8> kHexahedronCorners{

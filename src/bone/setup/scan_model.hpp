@@ -5,7 +5,7 @@
 
 #include "bone/model/conditions.hpp"
 #include "bone/model/soft_fill.hpp"
-#include "job/option.hpp"
+#include "core/range.hpp"
 #include "voxphys/bone.hpp"
 
 namespace voxphys::physics::bone {

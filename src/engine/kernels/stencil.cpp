@@ -14,7 +14,7 @@ namespace {
 
 using Shape = std::array<Index, 3>;
 
-static_assert(kMostSkew <= kMaxStencilSteps);
+static_assert(kMaxSkew <= kMaxStencilSteps);
 /// A larger grid is written past the caches.
 constexpr std::size_t kCachedGridBytes = 12 << 20;
 /// So that a task ends within a fraction of a second.
@@ -118,13 +118,13 @@ void run_trip(const Stencil<Real>& stencil, const StencilTiling& tiling, Index s
 
 StencilTiling stencil_tiling(const Shape& shape, Index steps, Index real_bytes, int skew) {
   if (steps < 0) throw InputError("a stencil cannot take {} steps", steps);
-  if (skew < 0 || skew > kMostSkew) {
-    throw InputError("the skew must be from 1 to {}, or 0 for the best, not {}", kMostSkew, skew);
+  if (skew < 0 || skew > kMaxSkew) {
+    throw InputError("the skew must be from 1 to {}, or 0 for the best, not {}", kMaxSkew, skew);
   }
   StencilTiling best{1, shape, kBandUnit, 1, 1};
   if (steps == 0 || std::ranges::min(shape) < 3) return best;
   double lowest_cost = HUGE_VAL;
-  const auto max_skew = static_cast<int>(std::min<Index>(skew == 0 ? kMostSkew : skew, steps));
+  const auto max_skew = static_cast<int>(std::min<Index>(skew == 0 ? kMaxSkew : skew, steps));
   const Index line = 64 / real_bytes;
   for (Index across = 1; across == 1 || shape[0] / across >= 32; across += 1 + across / 4) {
     const Shape tile = tile_for(shape, round_up(parts_of(shape[0], across), line));

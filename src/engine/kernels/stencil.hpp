@@ -9,7 +9,7 @@
 namespace VOXPHYS_INTERNAL voxphys {
 
 /// The largest number of steps in one trip through memory.
-constexpr int kMostSkew = 16;
+constexpr int kMaxSkew = 16;
 
 struct StencilTiling {
   /// The steps of one trip through memory.

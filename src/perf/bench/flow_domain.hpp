@@ -5,10 +5,9 @@
 
 namespace voxphys::perf {
 
-using physics::flow::Domain;
-
 /// The domain has interpolated walls, and is periodic along x.
-inline FlowDomain benchmark_domain(const Mask& fluid) {
+inline physics::flow::FlowDomain benchmark_domain(const Mask& fluid) {
+  using namespace physics::flow;
   return {fluid, {Faces::kPeriodic}, {}, [](const Index3& /*cell*/, int direction) {
             return Crossing{1.0 * direction / kDirections};
           }};

@@ -11,6 +11,9 @@
 namespace voxphys::perf {
 namespace {
 
+using physics::heat::solve_paper_square;
+using physics::heat::SquareResult;
+
 constexpr std::array<std::int64_t, 8> kPaperNodes{340,   1000,  3000,   10000,
                                                   30000, 90601, 250000, 750000};
 /// A quick run stops after this many of those sizes.

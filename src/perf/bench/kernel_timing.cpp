@@ -7,6 +7,7 @@
 #include "core/threads.hpp"
 #include "engine/grid/hierarchy.hpp"
 #include "engine/grid/transport.hpp"
+#include "engine/kernels/cpu_routine.hpp"
 #include "engine/kernels/gemm.hpp"
 #include "engine/kernels/stencil.hpp"
 #include "engine/sparse/sliced_matrix.hpp"

@@ -33,7 +33,7 @@ OptionList task_options(TaskOptions& options) {
           .within({.low = 1, .high = kMaxSteps}),
       option("skew", options.skew, "N",
              "The stencil's steps for each trip through memory; by default the best")
-          .within({.low = 1, .high = kMostSkew}),
+          .within({.low = 1, .high = kMaxSkew}),
       option("matrix", options.matrix, input_file("MATRIX.mtx"),
              "A Matrix Market file for spmv or ellpack, in place of a cube of finite elements"),
       option("scan", options.scan,
