@@ -37,9 +37,8 @@ def test_only_commands_know_a_run():
             continue
         for header in re.findall(r'#include "(.+)"', path.read_text()):
             other = header.split("/")
-            assert (other[0] != "job" or header in SERVICES) and stage(other) < 2, (
-                f"{path} includes {header}"
-            )
+            assert other[0] != "job" or header in SERVICES, f"{path} includes {header}"
+            assert stage(other) < 2, f"{path} includes {header}"
             assert other[0] != own[0] or stage(other) <= stage(own), f"{path} includes {header}"
 
 

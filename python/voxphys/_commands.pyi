@@ -1,12 +1,13 @@
 # Written by ./run stubs.
 import os
 from collections.abc import Sequence
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict
 
 from numpy.typing import NDArray
 
 from voxphys._call import Progress
 from voxphys._result import Result
+from voxphys._scan import ScanResult
 
 class _Array(Protocol):
     def __array__(self) -> NDArray[Any]: ...
@@ -14,8 +15,12 @@ class _Array(Protocol):
 class _Image(Protocol):
     def GetSpacing(self) -> Any: ...
 
+class _NibabelImage(Protocol):
+    @property
+    def dataobj(self) -> Any: ...
+
 Path: TypeAlias = str | os.PathLike[str]
-Scan: TypeAlias = Path | _Array | _Image
+Scan: TypeAlias = Path | _Array | _Image | _NibabelImage
 Numbers: TypeAlias = float | Sequence[float] | _Array
 
 __all__ = [
@@ -59,68 +64,276 @@ __all__ = [
     "potential",
 ]
 
-class BoneResult(Result):
-    angle_deg: float
-    apparent_modulus_MPa: float | None
-    axis: str
-    bone_volume_fraction: float
-    device: str
-    dropped_pieces: int
-    dropped_voxels: int
+class _BoneSupports(TypedDict, total=False):
+    support: str
+    reaction_N: list[float]
+
+class _BoneLoads(TypedDict, total=False):
+    load: str
+    displacement_mm: list[float]
+
+class _BoneLabels(TypedDict, total=False):
+    label: float
     elements: int
-    estimated_error: float
-    failure_factor: float
-    failure_load_N: float | None
-    failure_moment_N_mm: float
-    files: list[str]
-    force_N: float | None
-    history: list[float]
-    iterations: int
-    labels: list[dict[str, Any]]
-    loads: list[dict[str, Any]]
-    material: dict[str, Any]
-    moment_N_mm: float
-    notes: list[str]
-    pieces: int
-    precision: str
-    ranks: int
-    rotational_stiffness_N_mm_per_rad: float
-    size_mm: list[float]
-    stage_seconds: dict[str, Any]
-    stiffness_N_per_mm: float | None
-    strain: float
-    strain_energy_N_mm: float
-    supports: list[dict[str, Any]]
+    load_share_bottom: float
+    load_share_top: float
+    mean_sed_MPa: float
+    sd_sed_MPa: float
+    max_sed_MPa: float
+    mean_von_mises_MPa: float
+    sd_von_mises_MPa: float
+    max_von_mises_MPa: float
+    mean_effective_strain: float
+    sd_effective_strain: float
+    max_effective_strain: float
+
+class _BonePresetSet(TypedDict, total=False):
+    modulus: float
+    density_law: list[float]
+    ash: list[float]
+    modulus_floor: float
+    end_caps: bool
     test: str
-    threads: int
+
+class _BonePreset(TypedDict, total=False):
+    name: str
+    source: str
+    set: _BonePresetSet
+
+class _BoneMaterialTable(TypedDict, total=False):
+    label: int
+    name: str
+    modulus_MPa: float
+    poisson: float
+    moduli_MPa: list[float]
+    shear_moduli_MPa: list[float]
+    poisson_ratios: list[float]
+
+class _BoneMaterial(TypedDict, total=False):
+    law: str
+    density: str
+    modulus_floor_MPa: float
+    modulus_MPa: float
+    largest_modulus_MPa: float
+    poisson: float
+    table: list[_BoneMaterialTable]
+
+class _BoneEndCaps(TypedDict, total=False):
+    modulus_MPa: float
+    poisson: float
+    thickness_mm: float
+    depth_mm: float
+    contact_bottom_mm2: float
+    contact_top_mm2: float
+    voxels: int
+    cut_voxels: int
+
+class _PlasticityCurve(TypedDict, total=False):
+    displacement_mm: float
+    force_N: float
+    angle_deg: float
+    moment_N_mm: float
+    strain: float
+    iterations: int
+
+class _FlowOpenings(TypedDict, total=False):
+    number: int
+    role: str
+    flow_ml_per_s: float
+    pressure_Pa: float
+    lowest_pressure_Pa: float
+    highest_pressure_Pa: float
+    radius_mm: float
+    centre_mm: list[float]
+
+class _FlowHistory(TypedDict, total=False):
+    flow_ml_per_s: list[list[float]]
+    pressure_Pa: list[list[float]]
+    time_s: list[float]
+
+class _HeatProbes(TypedDict, total=False):
+    name: str
+    position: list[float]
+    temperature: float
+    peak_temperature: float
+    dose_min: float
+
+class _HeatLabels(TypedDict, total=False):
+    label: int
+    name: str
+    volume_mm3: float
+    mean_temperature: float
+    peak_temperature: float
+    lesion_volume_mm3: float
+
+class _HeatBoundaries(TypedDict, total=False):
+    boundary: str
+    inflow_W: float
+
+class _HeatSources(TypedDict, total=False):
+    source: str
+    power_W: float
+    heat_J: float
+
+class _HeatMaterials(TypedDict, total=False):
+    label: int
+    name: str
+    conductivity_W_per_m_K: float
+    density_kg_per_m3: float
+    specific_heat_J_per_kg_K: float
+    perfusion_per_s: float
+    metabolism_W_per_m3: float
+
+class _HeatHistory(TypedDict, total=False):
+    time_s: list[float]
+    time: list[float]
+    min_temperature: list[float]
+    max_temperature: list[float]
+    probes: list[list[float]]
+
+class _InfoCalibrationAttenuationPerCm(TypedDict, total=False):
+    slope: float
+    intercept: float
+
+class _InfoCalibration(TypedDict, total=False):
+    attenuation_per_cm: _InfoCalibrationAttenuationPerCm
+    HU: _InfoCalibrationAttenuationPerCm
+    density_mgHA_per_ccm: _InfoCalibrationAttenuationPerCm
+
+class _DevicesDevices(TypedDict, total=False):
+    backend: str
+    name: str
+    gpu: bool
+    double_precision: bool
+    memory_GB: float
+
+class _BenchTrials(TypedDict, total=False):
+    machine: str
+    kernel: str
+    precision: str
+    size: int
+    steps: int
+    gflops: float
+    predicted_gflops: float
+    bound: str
+    call_s: float
+
+class _BenchOtherDevices(TypedDict, total=False):
+    machine: str
+    peak_single_gflops: float
+    peak_double_gflops: float
+    L1_GB_per_s: float
+    L2_GB_per_s: float
+    L3_GB_per_s: float
+    memory_GB_per_s: float
+    memory_read_GB_per_s: float
+    latency_ns: float
+
+class _BenchRuns(TypedDict, total=False):
+    device: str
+    nodes: int
+    time_s: float
+    energy_J: float | None
+    iterations: int
+    temperature_at_5_mm_C: float
+
+class _BenchEnergyMeters(TypedDict, total=False):
+    device: str
+    is_estimate: bool
+    sources: list[str]
+
+class _BenchBreakEven(TypedDict, total=False):
+    cost: str
+    nodes: int
+    better_below: str
+    better_above: str
+
+class BoneResult(Result):
+    test: str
+    axis: str
+    stiffness_N_per_mm: float | None
+    force_N: float | None
+    failure_load_N: float | None
+    pistoia_load_N: float
+    apparent_modulus_MPa: float | None
+    section_mm2: float
+    strain: float
+    rotational_stiffness_N_mm_per_rad: float
+    moment_N_mm: float
+    failure_moment_N_mm: float
+    angle_deg: float
+    strain_energy_N_mm: float
+    failure_factor: float
+    supports: list[_BoneSupports]
+    loads: list[_BoneLoads]
+    labels: list[_BoneLabels]
+    elements: int
+    pieces: int
+    dropped_voxels: int
+    dropped_pieces: int
+    bone_volume_fraction: float
     threshold: float
     voxel_size_mm: list[float]
+    size_mm: list[float]
+    iterations: int
+    estimated_error: float
+    history: list[float]
+    precision: str
+    preset: _BonePreset
+    material: _BoneMaterial
+    shaft_end: str
+    model_axes: dict[str, list[float]]
+    end_caps: _BoneEndCaps
+    height_mm: float
+    trimmed_slices: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def bone(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
-    modulus: float | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
+    modulus: float | str | None = None,
     modulus_image: bool = False,
     poisson: float = 0.3,
     materials: Path | None = None,
     preset: Literal["xtremect1", "xtremect2", "spine", "hip"] | None = None,
-    density_law: Numbers | None = None,
-    ash: Numbers | None = None,
-    modulus_floor: float | None = None,
+    density_law: Numbers | str | Sequence[str] | None = None,
+    ash: Numbers | str | Sequence[str] | None = None,
+    modulus_floor: float | str | None = None,
     density_unit: Literal["mg/cm3", "g/cm3"] | None = None,
-    calibration: Numbers | None = None,
-    homminga: Numbers | None = None,
+    calibration: Numbers | str | Sequence[str] | None = None,
+    homminga: Numbers | str | Sequence[str] | None = None,
     regions: Scan | None = None,
     exclude_labels: Numbers | None = None,
+    soft_fill: float | str | None = None,
+    ends: Literal["as-is"] | None = None,
     test: Literal[
         "axial",
         "uniaxial",
@@ -134,23 +347,23 @@ def bone(
         "custom",
     ] = "axial",
     axis: Literal["x", "y", "z"] = "z",
-    strain: float = 0.01,
-    angle: float = 1.0,
-    force: float | None = None,
-    moment: float | None = None,
-    direction: float | None = None,
-    uneven_ends: float | None = None,
+    strain: float | str = 0.01,
+    angle: float | str = 1.0,
+    force: float | str | None = None,
+    moment: float | str | None = None,
+    direction: float | str | None = None,
+    uneven_ends: float | str | None = None,
     support: str | Sequence[str] | None = None,
     load: str | Sequence[str] | None = None,
-    keep: Literal["spanning", "largest"] = "spanning",
+    keep: Literal["spanning", "largest", "loaded"] = "spanning",
     load_direction: Numbers | None = None,
     end_caps: bool = False,
-    cap_thickness: float = 10.0,
-    cap_depth: float = 6.0,
-    cap_modulus: float = 2500.0,
+    cap_thickness: float | str = 10.0,
+    cap_depth: float | str = 6.0,
+    cap_modulus: float | str = 2500.0,
     cap_labels: Numbers | None = None,
-    critical_strain: float = 0.007,
-    critical_volume: float = 0.02,
+    critical_strain: float | str = 0.007,
+    critical_volume: float | str = 0.02,
     fields: str | Sequence[str] = ("sed",),
     field_format: Literal["nii.gz", "nii", "mha", "nrrd", "tif", "vtu"] = "nii.gz",
     tolerance: float = 1e-06,
@@ -162,76 +375,99 @@ def bone(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> BoneResult:
     """Find a bone's stiffness, strength and strain from its scan."""
 
 class PlasticityResult(Result):
-    angle_deg: float
-    axis: str
-    curve: list[dict[str, Any]]
-    device: str
-    displacement_mm: float
-    dropped_voxels: int
-    elements: int
-    files: list[str]
-    final_slope_ratio: float
-    iterations: int
-    law: str
-    material: dict[str, Any]
-    max_plastic_strain: float
-    notes: list[str]
-    precision: str
-    ranks: int
-    resumed_steps: int
-    rotational_stiffness_N_mm_per_rad: float
-    stage_seconds: dict[str, Any]
-    steps: int
-    stiffness_N_per_mm: float
-    strain: float
     test: str
-    threads: int
-    ultimate_load_N: float
-    ultimate_moment_N_mm: float
-    voxel_size_mm: list[float]
-    yield_angle_deg: float
-    yield_displacement_mm: float | None
+    axis: str
+    law: str
+    stiffness_N_per_mm: float
     yield_load_N: float | None
-    yield_moment_N_mm: float
+    yield_displacement_mm: float | None
+    ultimate_load_N: float
+    displacement_mm: float
+    rotational_stiffness_N_mm_per_rad: float
+    yield_moment_N_mm: float | None
+    yield_angle_deg: float | None
+    ultimate_moment_N_mm: float
+    angle_deg: float
+    strain: float
+    final_slope_ratio: float
     yielded_fraction: float
+    max_plastic_strain: float
+    curve: list[_PlasticityCurve]
+    elements: int
+    dropped_voxels: int
+    voxel_size_mm: list[float]
+    steps: int
+    resumed_steps: int
+    iterations: int
+    precision: str
+    preset: _BonePreset
+    material: _BoneMaterial
+    shaft_end: str
+    model_axes: dict[str, list[float]]
+    end_caps: _BoneEndCaps
+    height_mm: float
+    trimmed_slices: int
+    pieces: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def plasticity(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
-    modulus: float | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
+    modulus: float | str | None = None,
     modulus_image: bool = False,
     poisson: float = 0.3,
     materials: Path | None = None,
     preset: Literal["xtremect1", "xtremect2", "spine", "hip"] | None = None,
-    density_law: Numbers | None = None,
-    ash: Numbers | None = None,
-    modulus_floor: float | None = None,
+    density_law: Numbers | str | Sequence[str] | None = None,
+    ash: Numbers | str | Sequence[str] | None = None,
+    modulus_floor: float | str | None = None,
     density_unit: Literal["mg/cm3", "g/cm3"] | None = None,
-    calibration: Numbers | None = None,
-    homminga: Numbers | None = None,
+    calibration: Numbers | str | Sequence[str] | None = None,
+    homminga: Numbers | str | Sequence[str] | None = None,
     regions: Scan | None = None,
     exclude_labels: Numbers | None = None,
-    yield_stress: float | None = None,
-    yield_strain: float | None = None,
-    yield_power: Numbers | None = None,
+    soft_fill: float | str | None = None,
+    ends: Literal["as-is"] | None = None,
+    yield_stress: float | str | None = None,
+    yield_strain: float | str | None = None,
+    yield_power: Numbers | str | Sequence[str] | None = None,
     tension_ratio: float = 1.0,
-    hardening: float = 0.0,
+    hardening: float | str = 0.0,
     test: Literal[
         "axial",
         "uniaxial",
@@ -245,24 +481,24 @@ def plasticity(
         "custom",
     ] = "axial",
     axis: Literal["x", "y", "z"] = "z",
-    strain: float = 0.01,
-    angle: float = 1.0,
-    force: float | None = None,
-    moment: float | None = None,
-    direction: float | None = None,
-    uneven_ends: float | None = None,
+    strain: float | str = 0.01,
+    angle: float | str = 1.0,
+    force: float | str | None = None,
+    moment: float | str | None = None,
+    direction: float | str | None = None,
+    uneven_ends: float | str | None = None,
     support: str | Sequence[str] | None = None,
     load: str | Sequence[str] | None = None,
-    keep: Literal["spanning", "largest"] = "spanning",
+    keep: Literal["spanning", "largest", "loaded"] = "spanning",
     load_direction: Numbers | None = None,
     end_caps: bool = False,
-    cap_thickness: float = 10.0,
-    cap_depth: float = 6.0,
-    cap_modulus: float = 2500.0,
+    cap_thickness: float | str = 10.0,
+    cap_depth: float | str = 6.0,
+    cap_modulus: float | str = 2500.0,
     cap_labels: Numbers | None = None,
     steps: int | None = None,
-    yield_offset: float = 0.002,
-    checkpoint_seconds: float = 30.0,
+    yield_offset: float | str = 0.002,
+    checkpoint_seconds: float | str = 30.0,
     fields: str | Sequence[str] = ("plastic-strain",),
     field_format: Literal["nii.gz", "nii", "mha", "nrrd", "tif", "vtu"] = "nii.gz",
     tolerance: float = 0.0001,
@@ -274,62 +510,86 @@ def plasticity(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PlasticityResult:
     """Load a bone past yield, for its load curve and ultimate load."""
 
 class HomogenizeResult(Result):
-    bone_volume_fraction: float
     conditions: str
-    device: str
-    dropped_voxels: int
-    elements: int
-    estimated_error: float
-    files: list[str]
-    iterations: int
-    material: dict[str, Any]
-    notes: list[str]
+    stiffness_matrix_MPa: list[list[float]]
     orthotropic_axes: list[list[float]]
     orthotropic_matrix_MPa: list[list[float]]
     orthotropic_misfit: float
-    poisson_ratios: list[float]
-    ranks: int
-    shear_moduli_MPa: list[float]
-    stage_seconds: dict[str, Any]
-    stiffness_matrix_MPa: list[list[float]]
-    threads: int
+    youngs_moduli_MPa: list[float] | None
+    shear_moduli_MPa: list[float] | None
+    poisson_ratios: list[float] | None
+    elements: int
+    pieces: int
+    dropped_voxels: int
+    bone_volume_fraction: float
     voxel_size_mm: list[float]
-    youngs_moduli_MPa: list[float]
+    size_mm: list[float]
+    iterations: int
+    estimated_error: float
+    preset: _BonePreset
+    material: _BoneMaterial
+    shaft_end: str
+    model_axes: dict[str, list[float]]
+    end_caps: _BoneEndCaps
+    height_mm: float
+    trimmed_slices: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def homogenize(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
-    modulus: float | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
+    modulus: float | str | None = None,
     modulus_image: bool = False,
     poisson: float = 0.3,
     materials: Path | None = None,
     preset: Literal["xtremect1", "xtremect2", "spine", "hip"] | None = None,
-    density_law: Numbers | None = None,
-    ash: Numbers | None = None,
-    modulus_floor: float | None = None,
+    density_law: Numbers | str | Sequence[str] | None = None,
+    ash: Numbers | str | Sequence[str] | None = None,
+    modulus_floor: float | str | None = None,
     density_unit: Literal["mg/cm3", "g/cm3"] | None = None,
-    calibration: Numbers | None = None,
-    homminga: Numbers | None = None,
+    calibration: Numbers | str | Sequence[str] | None = None,
+    homminga: Numbers | str | Sequence[str] | None = None,
     regions: Scan | None = None,
     exclude_labels: Numbers | None = None,
+    soft_fill: float | str | None = None,
+    ends: Literal["as-is"] | None = None,
     periodic: bool = False,
-    keep: Literal["spanning", "largest"] = "spanning",
+    keep: Literal["spanning", "largest", "loaded"] = "spanning",
     tolerance: float = 0.001,
     max_iterations: int | None = None,
     preconditioner: Literal["multigrid", "jacobi"] = "multigrid",
@@ -339,7 +599,7 @@ def homogenize(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> HomogenizeResult:
@@ -347,52 +607,75 @@ def homogenize(
 
 class LoadHistoryResult(Result):
     axial_N: float
-    bending_x_N_mm: float
-    bending_y_N_mm: float
-    device: str
-    dropped_voxels: int
-    elements: int
-    files: list[str]
-    material: dict[str, Any]
-    mean_sed_MPa: float
-    notes: list[str]
-    ranks: int
-    sd_sed_MPa: float
     shear_x_N: float
     shear_y_N: float
-    stage_seconds: dict[str, Any]
-    threads: int
+    bending_x_N_mm: float
+    bending_y_N_mm: float
     torsion_N_mm: float
+    mean_sed_MPa: float
+    sd_sed_MPa: float
+    elements: int
+    dropped_voxels: int
+    preset: _BonePreset
+    material: _BoneMaterial
+    shaft_end: str
+    model_axes: dict[str, list[float]]
+    end_caps: _BoneEndCaps
+    height_mm: float
+    trimmed_slices: int
+    pieces: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def load_history(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
-    modulus: float | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
+    modulus: float | str | None = None,
     modulus_image: bool = False,
     poisson: float = 0.3,
     materials: Path | None = None,
     preset: Literal["xtremect1", "xtremect2", "spine", "hip"] | None = None,
-    density_law: Numbers | None = None,
-    ash: Numbers | None = None,
-    modulus_floor: float | None = None,
+    density_law: Numbers | str | Sequence[str] | None = None,
+    ash: Numbers | str | Sequence[str] | None = None,
+    modulus_floor: float | str | None = None,
     density_unit: Literal["mg/cm3", "g/cm3"] | None = None,
-    calibration: Numbers | None = None,
-    homminga: Numbers | None = None,
+    calibration: Numbers | str | Sequence[str] | None = None,
+    homminga: Numbers | str | Sequence[str] | None = None,
     regions: Scan | None = None,
     exclude_labels: Numbers | None = None,
+    soft_fill: float | str | None = None,
+    ends: Literal["as-is"] | None = None,
     cases: str | Sequence[str] = ("axial", "shear-x", "shear-y"),
     axis: Literal["x", "y", "z"] = "z",
-    target_sed: float = 0.02,
-    keep: Literal["spanning", "largest"] = "spanning",
+    target_sed: float | str = 0.02,
+    keep: Literal["spanning", "largest", "loaded"] = "spanning",
     field_format: Literal["nii.gz", "nii", "mha", "nrrd", "tif", "vtu"] = "nii.gz",
     tolerance: float = 1e-06,
     max_iterations: int | None = None,
@@ -403,30 +686,34 @@ def load_history(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> LoadHistoryResult:
     """Estimate the everyday loads that a bone has adapted to."""
 
 class ParosolResult(Result):
-    absolute_residual_N: float
-    device: str
     dialect: str
-    dropped_voxels: int
-    elements: int
-    estimated_error: float
-    files: list[str]
-    force_N: float
-    iterations: int
     modulus_range_MPa: list[float]
-    notes: list[str]
-    ranks: int
-    relative_residual: float
-    stage_seconds: dict[str, Any]
     stiffness_N_per_mm: float
+    force_N: float
     strain_energy_N_mm: float
+    elements: int
+    dropped_voxels: int
+    iterations: int
+    relative_residual: float
+    absolute_residual_N: float
+    estimated_error: float
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
     threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def parosol(
     file: Path,
@@ -445,86 +732,100 @@ def parosol(
     level: int = 6,
     startvector: bool = False,
     extrapolation: bool = False,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     max_iterations: int | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ParosolResult:
     """Solve a ParOSol file, and write ParOSol's output into it."""
 
 class FlowResult(Result):
-    cell_size_mm: float
     converged: bool
-    cycles: int
-    device: str
-    estimated_error: float | None
-    files: list[str]
-    flow_imbalance: float
-    fluid_cells: int
-    history: dict[str, Any]
-    max_osi: float
-    max_tawss_Pa: float
-    max_wss_Pa: float
-    mean_osi: float
     mean_tawss_Pa: float
+    max_tawss_Pa: float
+    mean_osi: float
+    max_osi: float
     mean_wss_Pa: float
-    mflups: float
-    notes: list[str]
-    openings: list[dict[str, Any]]
-    outlets: str
-    peak_reynolds_number: float
+    max_wss_Pa: float
     peak_speed_m_per_s: float
-    period_s: float
-    ranks: int
-    resumed_steps: int
+    outlets: str
+    openings: list[_FlowOpenings]
+    history: _FlowHistory
+    flow_imbalance: float
+    estimated_error: float | None
     reynolds_number: float
-    stage_seconds: dict[str, Any]
-    steps: int
-    threads: int
-    time_step_s: float
+    peak_reynolds_number: float
     womersley_number: float
+    period_s: float
+    cycles: int
+    fluid_cells: int
+    cell_size_mm: float
+    time_step_s: float
+    steps: int
+    resumed_steps: int
+    mflups: float
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def flow(
     vessel: Scan,
     *,
     units: Literal["m", "cm", "mm", "um", "in"] | None = None,
-    cell_size: float | None = None,
+    cell_size: float | str | None = None,
     inlet: Numbers | None = None,
     closed: Numbers | None = None,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
     inflow: float | Path | None = None,
-    mean_inflow: float | None = None,
-    period: float | None = None,
+    mean_inflow: float | str | None = None,
+    period: float | str | None = None,
     profile: Literal["developed", "parabolic", "flat"] = "developed",
     split_power: float | None = None,
     shares: Numbers | None = None,
-    pressures: Numbers | None = None,
+    pressures: Numbers | str | Sequence[str] | None = None,
     windkessel: Numbers | None = None,
-    density: float = 1060.0,
-    viscosity: float = 0.0035,
+    density: float | str = 1060.0,
+    viscosity: float | str = 0.0035,
     rheology: Literal["newtonian", "carreau-yasuda"] = "newtonian",
     carreau_yasuda: Numbers | None = None,
     tolerance: float | None = None,
     steps: int | None = None,
     cycles: int | None = None,
-    checkpoint_seconds: float = 120.0,
+    checkpoint_seconds: float | str = 120.0,
     collision: Literal["bgk", "trt", "central"] = "central",
     walls: Literal["interpolated", "halfway"] = "interpolated",
-    time_step: float | None = None,
+    time_step: float | str | None = None,
     fields: str | Sequence[str] = ("all",),
     frames: int = 20,
     out: Path | None = None,
@@ -532,29 +833,33 @@ def flow(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> FlowResult:
     """Solve blood flow through a vessel, for the shear stress on its wall."""
 
 class PermeabilityResult(Result):
-    conditions: str
-    device: str
-    estimated_error: dict[str, Any]
-    files: list[str]
-    fluid_cells: dict[str, Any]
-    notes: list[str]
-    open_porosity: dict[str, Any]
-    permeability_m2: dict[str, Any]
+    permeability_m2: dict[str, float]
     permeability_tensor_m2: list[list[float]]
     porosity: float
-    ranks: int
-    stage_seconds: dict[str, Any]
-    steps: dict[str, Any]
-    threads: int
-    tortuosity: dict[str, Any]
+    open_porosity: dict[str, float]
+    tortuosity: dict[str, float | None]
+    conditions: str
     voxel_size_mm: list[float]
+    fluid_cells: dict[str, int]
+    steps: dict[str, int]
+    estimated_error: dict[str, float]
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def permeability(
     scan: Scan,
@@ -562,15 +867,25 @@ def permeability(
     pore: int | None = None,
     axis: Literal["x", "y", "z", "all"] = "all",
     periodic: bool = False,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
     tolerance: float = 0.001,
     max_steps: int = 1000000,
     relaxation_time: float | None = None,
@@ -581,62 +896,83 @@ def permeability(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PermeabilityResult:
     """Find the permeability, porosity and tortuosity of a scan's pores."""
 
 class HeatResult(Result):
-    boundaries: list[dict[str, Any]]
-    device: str
-    dropped_voxels: int
-    effective_conductivity_W_per_m_K: dict[str, Any]
-    elements: int
-    files: list[str]
-    history: dict[str, Any]
-    iterations: int
-    labels: list[dict[str, Any]]
-    lesion_volume_mm3: float
-    materials: list[dict[str, Any]]
-    max_dose_min: float
-    max_temperature: float
-    mean_temperature: float
     min_temperature: float
-    nodes: int
-    notes: list[str]
+    max_temperature: float
     peak_temperature: float
-    precision: str
-    probes: list[dict[str, Any]]
-    ranks: int
-    scheme: str
-    sources: list[dict[str, Any]]
-    stage_seconds: dict[str, Any]
     temperature_unit: str
-    threads: int
-    threshold: float
     time_s: float
-    time_step_s: float
-    time_steps: int
-    tortuosity_factor: dict[str, Any]
+    time: float
+    probes: list[_HeatProbes]
+    max_dose_min: float
+    mean_temperature: float
+    lesion_volume_mm3: float
+    labels: list[_HeatLabels]
+    boundaries: list[_HeatBoundaries]
+    sources: list[_HeatSources]
+    effective_conductivity_W_per_m_K: dict[str, float]
+    tortuosity_factor: dict[str, float | None]
     volume_fraction: float
+    hottest_node: str
+    reaction_inflow: float
+    reaction_outflow: float
+    elements: int
+    nodes: int
+    time_steps: int
+    iterations: int
+    scheme: str
+    time_step_s: float
+    longest_time_step_s: float
+    dropped_voxels: int
     voxel_size_mm: list[float]
+    precision: str
+    materials: list[_HeatMaterials]
+    steps: int
+    theta: float
+    history: _HeatHistory
+    threshold: float
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def heat(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
     probe: Numbers | None = None,
     theta: float | None = None,
-    time_step: float | None = None,
+    time_step: float | str | None = None,
     frames: int = 10,
     tolerance: float | None = None,
     max_iterations: int = 1000,
@@ -644,23 +980,23 @@ def heat(
     capacity: Literal["lumped", "consistent"] = "lumped",
     film: Literal["nodal", "consistent"] = "nodal",
     node_table: bool = False,
-    conductivity: float | None = None,
-    density: float | None = None,
-    specific_heat: float | None = None,
-    perfusion: float | None = None,
+    conductivity: float | str | None = None,
+    density: float | str | None = None,
+    specific_heat: float | str | None = None,
+    perfusion: float | str | None = None,
     materials: Path | None = None,
     material: str | Sequence[str] | None = None,
-    blood_temperature: float | None = None,
-    blood_density: float | None = None,
-    blood_specific_heat: float | None = None,
-    duration: float | None = None,
-    initial: float | None = None,
+    blood_temperature: float | str | None = None,
+    blood_density: float | str | None = None,
+    blood_specific_heat: float | str | None = None,
+    duration: float | str | None = None,
+    initial: float | str | None = None,
     boundary: str | Sequence[str] | None = None,
     source: str | Sequence[str] | None = None,
     source_image: Scan | None = None,
     courses: Path | None = None,
     coordinates: Literal["box", "voxel", "lps", "ras"] = "box",
-    lesion_dose: float = 240.0,
+    lesion_dose: float | str = 240.0,
     effective: str | Sequence[str] | None = None,
     precision: Literal["mixed", "double"] = "mixed",
     fields: str | Sequence[str] = ("temperature", "dose"),
@@ -670,34 +1006,38 @@ def heat(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> HeatResult:
     """Solve heat conduction on an Abaqus deck or on a scan."""
 
 class PotentialResult(Result):
-    charges: int
-    cutoff_A: float
-    cycles: int
-    device: str
     energy_kJ_per_mol: float
+    net_charge_e: float
+    charges: int
+    largest_force_kJ_per_mol_per_A: float
+    min_potential_V: float
+    max_potential_V: float
+    method: str
     estimated_error: float
-    files: list[str]
     grid_shape: list[int]
     grid_spacing_A: list[float]
-    largest_force_kJ_per_mol_per_A: float
-    map_unit: str
-    max_potential_V: float
+    cutoff_A: float
     meshes: int
-    method: str
-    min_potential_V: float
-    net_charge_e: float
-    notes: list[str]
-    ranks: int
+    cycles: int
     residuals: list[float]
-    stage_seconds: dict[str, Any]
+    map_unit: str
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
     threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def potential(
     charges: Scan,
@@ -706,25 +1046,49 @@ def potential(
     tolerance: float = 1e-05,
     map_format: Literal["auto", "cube", "dx", "nii.gz", "nii", "mha", "nrrd", "none"] = "auto",
     map_unit: Literal["auto", "V", "kT/e", "kJ/mol/e", "hartree/e", "e/A"] = "auto",
-    map_spacing: float | None = None,
-    map_margin: float = 10.0,
+    map_spacing: float | str | None = None,
+    map_margin: float | str = 10.0,
     density_unit: Literal["auto", "e/A3", "e/bohr3", "e/nm3", "e/mm3", "e/voxel", "C/m3"] = "auto",
     density_scale: float = 1.0,
     order: int = 6,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PotentialResult:
     """Find the electrostatic potential, energy and forces in open space."""
 
 class EncodeResult(Result):
-    def __getattr__(self, name: str) -> Any: ...
+    bits_per_pixel: float
+    psnr_dB: float | None
+    chroma_psnr_dB: float | None
+    exact: bool
+    frames_per_second: float
+    bytes: int
+    frames: int
+    width: int
+    height: int
+    channels: str
+    bit_depth: int
+    diffusion: str
+    decoded_checksum: str
+    key_frames: int
+    landmarks: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def encode(
     input: Path,
@@ -740,14 +1104,36 @@ def encode(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> EncodeResult:
     """Compress a picture or a clip to landmarks, from which diffusion rebuilds it."""
 
 class DecodeResult(Result):
-    def __getattr__(self, name: str) -> Any: ...
+    bits_per_pixel: float
+    psnr_dB: float | None
+    chroma_psnr_dB: float | None
+    exact: bool
+    frames_per_second: float
+    bytes: int
+    frames: int
+    width: int
+    height: int
+    channels: str
+    bit_depth: int
+    diffusion: str
+    decoded_checksum: str
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def decode(
     input: Path,
@@ -759,14 +1145,28 @@ def decode(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> DecodeResult:
     """Rebuild a picture or a clip from its stream."""
 
 class InpaintResult(Result):
-    def __getattr__(self, name: str) -> Any: ...
+    filled_voxels: int
+    shape: list[int]
+    contrast: float
+    conductance_updates: int
+    iterations: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def inpaint(
     image: Scan,
@@ -775,59 +1175,83 @@ def inpaint(
     *,
     diffusion: Literal["homogeneous", "isotropic", "anisotropic"] = "anisotropic",
     contrast: float | None = None,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> InpaintResult:
     """Fill masked pixels of a picture, or masked voxels of a scan, by diffusion."""
 
 class ExportResult(Result):
-    device: str
-    dropped_voxels: int
-    elements: int
-    files: list[str]
-    material: dict[str, Any]
-    materials: int
-    nodes: int
-    notes: list[str]
-    pins: int
-    ranks: int
-    stage_seconds: dict[str, Any]
     test: str
+    elements: int
+    nodes: int
+    materials: int
+    pins: int
+    dropped_voxels: int
+    preset: _BonePreset
+    material: _BoneMaterial
+    shaft_end: str
+    model_axes: dict[str, list[float]]
+    end_caps: _BoneEndCaps
+    height_mm: float
+    trimmed_slices: int
+    pieces: int
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
     threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def export(
     scan: Scan,
     output: Path,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
-    modulus: float | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
+    modulus: float | str | None = None,
     modulus_image: bool = False,
     poisson: float = 0.3,
     materials: Path | None = None,
     preset: Literal["xtremect1", "xtremect2", "spine", "hip"] | None = None,
-    density_law: Numbers | None = None,
-    ash: Numbers | None = None,
-    modulus_floor: float | None = None,
+    density_law: Numbers | str | Sequence[str] | None = None,
+    ash: Numbers | str | Sequence[str] | None = None,
+    modulus_floor: float | str | None = None,
     density_unit: Literal["mg/cm3", "g/cm3"] | None = None,
-    calibration: Numbers | None = None,
-    homminga: Numbers | None = None,
+    calibration: Numbers | str | Sequence[str] | None = None,
+    homminga: Numbers | str | Sequence[str] | None = None,
     regions: Scan | None = None,
     exclude_labels: Numbers | None = None,
+    soft_fill: float | str | None = None,
+    ends: Literal["as-is"] | None = None,
     test: Literal[
         "axial",
         "uniaxial",
@@ -841,101 +1265,140 @@ def export(
         "custom",
     ] = "axial",
     axis: Literal["x", "y", "z"] = "z",
-    strain: float = 0.01,
-    angle: float = 1.0,
-    force: float | None = None,
-    moment: float | None = None,
-    direction: float | None = None,
-    uneven_ends: float | None = None,
+    strain: float | str = 0.01,
+    angle: float | str = 1.0,
+    force: float | str | None = None,
+    moment: float | str | None = None,
+    direction: float | str | None = None,
+    uneven_ends: float | str | None = None,
     support: str | Sequence[str] | None = None,
     load: str | Sequence[str] | None = None,
-    keep: Literal["spanning", "largest"] = "spanning",
+    keep: Literal["spanning", "largest", "loaded"] = "spanning",
     load_direction: Numbers | None = None,
     end_caps: bool = False,
-    cap_thickness: float = 10.0,
-    cap_depth: float = 6.0,
-    cap_modulus: float = 2500.0,
+    cap_thickness: float | str = 10.0,
+    cap_depth: float | str = 6.0,
+    cap_modulus: float | str = 2500.0,
     cap_labels: Numbers | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ExportResult:
     """Write a bone model and its test as a deck for Abaqus or CalculiX."""
 
-class InfoResult(Result):
-    axes: list[list[float]]
-    bone_volume_fraction: float
-    calibration: dict[str, Any]
+class InfoResult(ScanResult):
     format: str
-    max: float
-    min: float
-    nan_voxels: int
-    nonzero_voxels: int
-    notes: list[str]
-    origin_mm: list[float]
     shape: list[int]
-    sum: float
-    threshold: float
-    type: str
     voxel_size_mm: list[float] | None
+    origin_mm: list[float]
+    axes: list[list[float]]
+    type: str
+    min: float
+    max: float
+    sum: float
+    nonzero_voxels: int
+    nan_voxels: int
+    threshold: float
+    bone_volume_fraction: float
+    calibration: _InfoCalibration
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def info(
     scan: Scan,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> InfoResult:
     """Show a scan's size, values and calibration."""
 
-class ConvertResult(Result):
-    axes: list[list[float]]
-    bone_volume_fraction: float
-    calibration: dict[str, Any]
-    max: float
-    min: float
-    nan_voxels: int
-    nonzero_voxels: int
-    notes: list[str]
-    origin_mm: list[float]
+class ConvertResult(ScanResult):
+    format: str
     shape: list[int]
-    sum: float
-    threshold: float
-    type: str
     voxel_size_mm: list[float] | None
+    origin_mm: list[float]
+    axes: list[list[float]]
+    type: str
+    min: float
+    max: float
+    sum: float
+    nonzero_voxels: int
+    nan_voxels: int
+    threshold: float
+    bone_volume_fraction: float
+    calibration: _InfoCalibration
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def convert(
     scan: Scan,
-    output: Path,
+    output: Path | None = None,
     *,
-    voxel_size: Numbers | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
     crop: str | None = None,
-    labels: Numbers | None = None,
-    smooth: Numbers | None = None,
+    labels: Numbers | str | Sequence[str] | None = None,
+    smooth: Numbers | str | Sequence[str] | None = None,
     smooth_support: int | None = None,
-    coarsen: Numbers | None = None,
-    resample: Numbers | None = None,
+    coarsen: Numbers | str | Sequence[str] | None = None,
+    resample: Numbers | str | Sequence[str] | None = None,
     mask: Scan | None = None,
+    mask_labels: Numbers | str | Sequence[str] | None = None,
+    align: Literal["position", "index", "file-order"] | None = None,
     threshold: float | str | None = None,
+    series: int | None = None,
+    white_is_zero: Literal["auto", "keep", "invert"] = "auto",
+    data_set: str | None = None,
+    raw_shape: Numbers | None = None,
+    raw_type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
+    | None = None,
+    raw_byte_order: Literal["little", "big"] | None = None,
+    raw_offset: int | None = None,
     values: str | None = None,
     type: Literal["uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"]
     | None = None,
@@ -945,34 +1408,46 @@ def convert(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ConvertResult:
     """Write a scan in another format, prepared or segmented if asked."""
 
-class PhantomResult(Result):
-    axes: list[list[float]]
-    bone_volume_fraction: float
-    calibration: dict[str, Any]
-    max: float
-    min: float
-    nonzero_voxels: int
-    notes: list[str]
-    origin_mm: list[float]
+class PhantomResult(ScanResult):
+    format: str
     shape: list[int]
-    sum: float
+    voxel_size_mm: list[float] | None
+    origin_mm: list[float]
+    axes: list[list[float]]
     type: str
-    voxel_size_mm: list[float]
+    min: float
+    max: float
+    sum: float
+    nonzero_voxels: int
+    nan_voxels: int
+    threshold: float
+    bone_volume_fraction: float
+    calibration: _InfoCalibration
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def phantom(
-    output: Path,
+    output: Path | None = None,
     *,
     kind: Literal["trabecular", "solid"] = "trabecular",
     size: Numbers = (160.0,),
-    voxel_size: Numbers | None = None,
-    volume_fraction: float = 0.2,
-    strut_thickness: float | None = None,
+    voxel_size: Numbers | str | Sequence[str] | None = None,
+    volume_fraction: float | str = 0.2,
+    strut_thickness: float | str | None = None,
     seed: int = 1,
     mirror: Scan | None = None,
     copies: Numbers = (2.0,),
@@ -981,15 +1456,25 @@ def phantom(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> PhantomResult:
     """Generate a trabecular bone or a solid block, or mirror a scan."""
 
 class DevicesResult(Result):
-    devices: list[dict[str, Any]]
-    missing: dict[str, Any]
+    devices: list[_DevicesDevices]
+    missing: dict[str, str]
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def devices(
     *,
@@ -999,33 +1484,38 @@ def devices(
     """List the CPU and the GPUs that voxphys can use."""
 
 class BenchResult(Result):
+    machine: str
+    peak_single_gflops: float
+    peak_double_gflops: float
     L1_GB_per_s: float
     L2_GB_per_s: float
     L3_GB_per_s: float
-    bound: str
-    break_even: list[Any]
-    device: str
-    energy_meters: list[dict[str, Any]]
-    files: list[str]
-    gflops: float
-    kernel: str
-    latency_ns: float
-    machine: str
     memory_GB_per_s: float
     memory_read_GB_per_s: float
-    million_updates_per_second: float
-    notes: list[str]
-    peak_double_gflops: float
-    peak_single_gflops: float
+    latency_ns: float
+    kernel: str
     precision: str
-    predicted_gflops: float
-    ranks: int
-    runs: list[dict[str, Any]]
     size: int
-    stage_seconds: dict[str, Any]
     steps: int
+    gflops: float
+    predicted_gflops: float
+    bound: str
+    million_updates_per_second: float
+    trials: list[_BenchTrials]
+    other_devices: list[_BenchOtherDevices]
+    runs: list[_BenchRuns]
+    energy_meters: list[_BenchEnergyMeters]
+    break_even: list[_BenchBreakEven]
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
     threads: int
-    trials: list[dict[str, Any]]
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def bench(
     kernel: Literal[
@@ -1041,54 +1531,58 @@ def bench(
     threshold: float | str | None = None,
     quick: bool = False,
     instruction_set: str | None = None,
-    device_watts: Numbers | None = None,
+    device_watts: Numbers | str | Sequence[str] | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> BenchResult:
     """Measure this machine's ceilings, and how close the kernels come."""
 
 class ModelResult(Result):
-    bound: str
-    compute_s: float
-    device: str
-    files: list[str]
-    flops_per_byte: float
-    gflops: float
-    iteration_s: float
-    iterations: int
-    kernel: str
     machine: str
-    memory_GB: float
-    million_updates_per_second: float
-    nonzeros: int
-    notes: list[str]
-    panel_columns: int
-    peak_gflops: float
+    kernel: str
     precision: str
-    predicted_energy_J: float
-    predicted_s: float
-    ranks: int
     size: int
-    skew: int
-    speed_up: float
-    stage_seconds: dict[str, Any]
-    step_s: float
     steps: int
-    threads: int
+    nonzeros: int
     tile: int
+    skew: int
+    panel_columns: int
+    gflops: float
+    bound: str
+    peak_gflops: float
+    flops_per_byte: float
+    predicted_s: float
+    iterations: int
+    iteration_s: float
+    step_s: float
+    million_updates_per_second: float
+    compute_s: float
     transfer_s: float
+    memory_GB: float
+    predicted_energy_J: float
     unchanged_gflops: float
+    speed_up: float
+    energy_J: float
+    energy_is_estimate: bool
+    energy_sources: list[str]
+    device: str
+    ranks: int
+    threads: int
+    notes: list[str]
+    files: list[str]
+    stage_seconds: dict[str, float]
+    checksums: dict[str, str]
 
 def model(
     kernel: Literal["gemm", "spmv", "ellpack", "stencil", "fft", "fft2d", "bone", "flow"],
     *,
-    machine: float | Path | None = None,
+    machine: Path | None = None,
     size: float | None = None,
     precision: Literal["single", "double"] | None = None,
     steps: int | None = None,
@@ -1108,7 +1602,7 @@ def model(
     threads: int | None = None,
     device: Literal["auto", "cpu", "opencl", "cuda"] = "auto",
     no_report: bool = False,
-    watts: float | None = None,
+    watts: float | str | None = None,
     report: bool = False,
     progress: Progress | None = None,
 ) -> ModelResult:

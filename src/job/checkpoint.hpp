@@ -18,9 +18,11 @@
 #include "io/file/checked_file.hpp"
 #include "voxphys/communicator.hpp"
 
-namespace voxphys {
-
+namespace VOXPHYS_INTERNAL voxphys {
 struct Option;
+}
+
+namespace voxphys {
 
 /// The option checkpoint_seconds, which gives CheckpointPolicy::interval_seconds.
 Option checkpoint_option(double& seconds);

@@ -14,6 +14,7 @@
 #include "core/timer.hpp"
 #include "io/file/output_folder.hpp"
 #include "job/device_choice.hpp"
+#include "job/job.hpp"
 
 namespace voxphys {
 

@@ -11,7 +11,8 @@
 #include "core/units.hpp"
 #include "voxphys/error.hpp"
 
-namespace voxphys {
+// GCC takes the visibility of a template from the block that defines it.
+namespace VOXPHYS_INTERNAL voxphys {
 namespace {
 
 using Kind = Option::Kind;
@@ -288,4 +289,4 @@ std::string with_flags(std::string_view message, const OptionList& options) {
   return text;
 }
 
-}  // namespace voxphys
+}  // namespace VOXPHYS_INTERNAL voxphys

@@ -1,3 +1,4 @@
+#include "engine/kernels/lane_fft.hpp"
 #include "voxphys/kernels.hpp"
 
 #include <numbers>
