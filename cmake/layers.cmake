@@ -1,7 +1,7 @@
 # Each top folder of src/ is a layer with a target of its own, which can include only the layers
 # that it names and theirs.
 
-option(VOXPHYS_UNITY "Compile each folder as one unit, which halves the time of a whole build" ON)
+option(VOXPHYS_UNITY "Compile each folder as one unit, which shortens a whole build" ON)
 
 # voxphys_layer(NAME [BELOW...]) compiles src/NAME as the object library voxphys_NAME. A layer that
 # needs libraries, plugins or kernels says so in its layer.cmake, where ${layer} is its target.
@@ -31,13 +31,18 @@ function(voxphys_layer name)
     string(REPLACE / _ group ${group})
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  # Commands hold no hot loops, so they are compiled with less effort.
-  file(GLOB glue CONFIGURE_DEPENDS ${folder}/commands/*.cpp)
-  if(glue)
-    set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${layer}.dir/Unity/unity_${name}_commands_cxx.cxx)
-    set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS -O1)
+  file(GLOB commands CONFIGURE_DEPENDS ${folder}/commands/*.cpp)
+  if(commands)
+    voxphys_cold(${commands})
   endif()
   include(${folder}/layer.cmake OPTIONAL)
+endfunction()
+
+# Sources without hot loops, such as a layer's commands, form one unit that is optimised less.
+function(voxphys_cold)
+  set_source_files_properties(${ARGN} PROPERTIES UNITY_GROUP ${name}_cold)
+  set(unit ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${layer}.dir/Unity/unity_${name}_cold_cxx.cxx)
+  set_source_files_properties(${unit} PROPERTIES COMPILE_OPTIONS "-O1;-Wno-maybe-uninitialized")
 endfunction()
 
 # A module that holds a library which is slow to load. core/shared_library.hpp opens it on demand.

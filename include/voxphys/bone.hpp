@@ -335,7 +335,7 @@ struct SolveOptions {
 
 /// A scan with its material, for many tests. While the specimen stays the same, the model keeps its
 /// grid, its multigrid hierarchy and its device, and each solve starts from the last solution.
-/// With several ranks, all of them make each call.
+/// With several ranks, all of them make each call. One that was moved from can only be assigned to.
 class BoneModel {
  public:
   /// Reads the inputs, and holds a copy of what it needs. `run` has no `out`: each solve has its

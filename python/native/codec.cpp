@@ -32,7 +32,7 @@ std::size_t hand_over(std::span<const std::byte>& rest, std::span<std::byte> to)
   return count;
 }
 
-/// Of an array [frame, channel, y, x].
+/// The format of an array [frame, channel, y, x].
 class ArrayFrames final : public FrameSource {
  public:
   ArrayFrames(const Input& frames, bool is_clip)

@@ -10,7 +10,7 @@ from voxphys._call import Call, Progress, checked_progress, log, on_main_thread
 from voxphys._errors import InputError
 from voxphys._functions import make_requested_outputs
 from voxphys._options import COMMANDS, is_text
-from voxphys._scans import volume_of
+from voxphys._scans import Volume, is_from_nibabel, volume_of
 
 Solution: TypeAlias = _commands.BoneResult
 
@@ -41,6 +41,7 @@ class BoneModel:
         if misplaced := sorted(call.settings.keys() & _SOLVE_KEYWORDS):
             raise InputError(f"`{misplaced[0]}` belongs to a test. Give it to the model's solve()")
         name = call.settings.pop("scan")
+        self._is_from_nibabel = is_from_nibabel(scan)
         self._native = _core.BoneModel(
             call.settings, name, call.volumes, checked_progress(progress), log, on_main_thread()
         )
@@ -78,10 +79,18 @@ class BoneModel:
         A voxel with 0 is left out, and values outside the scan's bone have no effect. Poisson's
         ratios stay as they are. The array is copied.
         """
-        if is_text(moduli) or isinstance(moduli, bool):
+        is_flag = isinstance(moduli, bool) or str(getattr(moduli, "dtype", "")) == "bool"
+        if moduli is None or is_text(moduli) or is_flag:
             raise InputError("`moduli` must be an array [z, y, x] or one number, in MPa")
         is_number = isinstance(moduli, numbers.Real) or getattr(moduli, "ndim", None) == 0
         given = float(moduli) if is_number else volume_of("moduli", moduli)
+        is_plain = isinstance(given, Volume) and given.placement is None
+        if is_plain and self._is_from_nibabel and getattr(moduli, "shape", ()) == self.shape[::-1]:
+            raise InputError(
+                "`moduli` is a plain array, which counts as [z, y, x], but the scan came from "
+                "nibabel, whose arrays run [x, y, z]. Give voxphys.Scan(moduli.T) if it runs "
+                "[x, y, z], or voxphys.Scan(moduli) if it runs [z, y, x]"
+            )
         self._native.set_moduli(given, log, on_main_thread())
 
     def __repr__(self) -> str:

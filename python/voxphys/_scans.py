@@ -89,7 +89,8 @@ def _nibabel_placement(name: str, image: Any) -> Placement:
     )
 
 
-def _is_from_nibabel(value: object) -> bool:
+def is_from_nibabel(value: object) -> bool:
+    """Whether it is an image of nibabel's, or the `dataobj` of one."""
     nibabel = sys.modules.get("nibabel")
     return nibabel is not None and (
         isinstance(value, nibabel.spatialimages.SpatialImage) or nibabel.is_proxy(value)
@@ -144,7 +145,7 @@ def volume_of(name: str, scan: Any) -> Volume | NativeScan:
     placement = None
     if _is_image(scan):
         scan, placement = _view_of_image(name, scan)
-    elif _is_from_nibabel(scan):
+    elif is_from_nibabel(scan):
         scan, placement = _view_of_nibabel(name, scan)
     elif not hasattr(scan, "__array__"):
         raise InputError(
@@ -165,7 +166,7 @@ def check_index_order(
 ) -> None:
     """Refuses a plain array beside a nibabel image, if it may run [x, y, z] as nibabel's do."""
     arrays = {name: each for name, each in volumes.items() if isinstance(each, Volume)}
-    images = [name for name in arrays if _is_from_nibabel(given[name])]
+    images = [name for name in arrays if is_from_nibabel(given[name])]
     for name, volume in arrays.items():
         if name in images or volume.placement is not None:
             continue

@@ -22,3 +22,7 @@ voxphys_plugin(hdf5 SOURCES io/file/hdf5/plugin.cpp LIBRARIES HDF5::HDF5)
 
 voxphys_find(tomlplusplus libtomlplusplus-dev)
 target_link_libraries(${layer} PUBLIC tomlplusplus::tomlplusplus)
+
+voxphys_cold(io/file/output_folder.cpp io/file/path_names.cpp io/file/stored_result.cpp
+  io/table/material_records.cpp io/table/material_toml.cpp io/table/spreadsheet.cpp
+  io/table/table.cpp io/table/table_notes.cpp io/table/table_words.cpp io/table/toml_text.cpp)

@@ -64,6 +64,11 @@ class Preparation {
         file_(scan_->info()) {}
 
   Source run() && {
+    if (options_.holds_quantities && recipe_.has<Threshold>()) {
+      throw InputError(
+          "the scan was thresholded, so it holds 0 and 1 in place of the values that are to be "
+          "read. Give the scan with its values, and the option `threshold`");
+    }
     if (use_ == Use::kBone) require_size_of_bone(recipe_, file_);
     if (use_ == Use::kPhysics) require_voxel_size(recipe_, file_);
     scan_ = redescribed(std::move(scan_), before_steps(recipe_, file_));
@@ -133,13 +138,28 @@ class Preparation {
     are_labels_ = true;
   }
 
+  /// A copy does not know what its values will be read as. Several large whole ones may be the
+  /// moduli of a few materials, which must be averaged, as well as labels.
+  bool looks_like_labels() {
+    if (options_.holds_quantities || !holds_labels(*scan_, monitor_)) return false;
+    if (use_ != Use::kCopy || options_.threshold || voxel_bytes(scan_->info().type) == 1)
+      return true;
+    const std::vector<double> values =
+        labels_within(*scan_, voxels_with(*scan_, {}, monitor_), "the scan", monitor_);
+    if (values.size() < 2 || values.back() <= UINT8_MAX) return true;
+    refuse(recipe_.source,
+           "its values {} may be labels, which a new grid takes by majority, or moduli, which it "
+           "averages. Name labels with `labels`. For moduli, let the command that solves them "
+           "change the grid",
+           listed(values));
+  }
+
   /// Smooths the scan and changes its grid. The region, if there is one, follows.
   void filter(const Smoothing* smoothing, const Regridding* regridding) {
     std::optional<Vector3> ratio;
     if (regridding != nullptr) ratio = ratio_of(*regridding, scan_->info().geometry);
     are_labels_ = smoothing == nullptr && regridding != nullptr &&
-                  (are_labels_ || regridding->of_labels ||
-                   (!options_.holds_quantities && holds_labels(*scan_, monitor_)));
+                  (are_labels_ || regridding->of_labels || looks_like_labels());
     const Stage stage = [&](Source each) {
       if (smoothing != nullptr) {
         each = smoothed(std::move(each), smoothing->sigma, smoothing->support);

@@ -3,6 +3,7 @@
 
 #include "bone/commands/testing_machine.hpp"
 #include "bone/setup/new_moduli.hpp"
+#include "scan/prepare.hpp"
 
 namespace voxphys {
 
@@ -80,8 +81,9 @@ Solution BoneModel::solve(const SolveOptions& options, Monitor& monitor) {
 void BoneModel::set_moduli(const Scan& moduli, Monitor& monitor) {
   const std::scoped_lock turn(state_->mutex);
   const JobRun run = state_->reading_run(monitor);
-  state_->note_new_moduli(
-      physics::bone::with_moduli(state_->original, *moduli.open(), run.monitor()), false);
+  const auto values = prepare_scan({.scan = moduli, .holds_quantities = true}, run.monitor());
+  state_->note_new_moduli(physics::bone::with_moduli(state_->original, *values, run.monitor()),
+                          false);
 }
 
 void BoneModel::set_moduli(double modulus) {

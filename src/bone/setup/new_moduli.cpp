@@ -9,7 +9,9 @@
 #include "bone/setup/materials.hpp"
 #include "core/memory.hpp"
 #include "engine/grid/transport.hpp"
+#include "image/alignment.hpp"
 #include "image/slabs.hpp"
+#include "image/vector3.hpp"
 
 namespace voxphys::physics::bone {
 namespace {
@@ -96,6 +98,24 @@ ModuliSeen inspect_moduli(std::span<const float> moduli, const Mask& bone) {
   return seen;
 }
 
+/// Moduli go voxel for voxel, so an image that says where it lies must lie on the model's grid.
+void require_same_place(const Geometry& model, const VolumeInfo& moduli) {
+  if (!moduli.positioned && !moduli.oriented) return;
+  const VolumeInfo scan{
+      .geometry = model, .positioned = model.knows_origin, .oriented = model.knows_axes};
+  const auto [grid, doubt] = align(scan, moduli, AlignBy::kEvidence);
+  bool is_same = doubt == Doubt::kNone;
+  for (int axis = 0; is_same && axis < 3; ++axis) {
+    Vector3 far{};
+    far[axis] = model.shape[axis] - 1.0;
+    is_same = length(model.index_of(grid.position(far)) - far) < 0.5;
+  }
+  if (is_same) return;
+  throw InputError(
+      "the image of moduli has another position or orientation than the prepared scan. Resample "
+      "it to that grid, or give a plain array if the two match voxel for voxel");
+}
+
 bool is_same_mask(const Mask& one, const Mask& other) {
   const Index3& shape = one.shape();
   return shape == other.shape() && std::equal(one.row(0, 0), one.row(0, shape[2]), other.row(0, 0));
@@ -115,6 +135,7 @@ ScanModel with_moduli(ScanModel scan, VolumeSource& moduli, Monitor& monitor) {
     throw InputError("the moduli have {} voxels along x, y and z, but the prepared scan has {}",
                      fmt::join(shape, " x "), fmt::join(scan.geometry.shape, " x "));
   }
+  require_same_place(scan.geometry, moduli.info());
   const auto copy =
       std::make_shared<HeldSource>(VolumeInfo{scan.geometry, VoxelType::kFloat32, {}});
   const std::span values = writable_voxels_of<float>(copy->voxels());

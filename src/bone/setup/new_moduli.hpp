@@ -9,8 +9,8 @@ namespace voxphys::physics::bone {
 void hold_in_memory(ScanModel& scan, Monitor& monitor);
 
 /// The scan with these moduli in its bone, and without the voxels that get 0. Each voxel keeps its
-/// Poisson's ratios. Throws an InputError for another shape, or a value in the bone that is no
-/// modulus in MPa.
+/// Poisson's ratios. Throws an InputError for another shape or place, or a value in the bone that
+/// is no modulus in MPa.
 ScanModel with_moduli(ScanModel scan, VolumeSource& moduli, Monitor& monitor);
 ScanModel with_modulus(ScanModel scan, double modulus, Monitor& monitor);
 
