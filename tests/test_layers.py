@@ -8,6 +8,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SOURCE = ROOT / "src"
 FILES = [path for path in SOURCE.rglob("*") if path.suffix in (".cpp", ".hpp", ".h", ".cuh")]
 PHYSICS = {"bone", "flow", "heat", "potential", "codec", "perf"}
+ON_FILES = {"io", "setup", "plastic", "problem", "report", "bench"}
 # These know nothing of options, keys or a run.
 SERVICES = {"job/checkpoint.hpp", "job/device_choice.hpp", "job/job_energy.hpp"}
 HOMES = {
@@ -19,8 +20,8 @@ HOMES = {
 
 
 def stage(parts):
-    """Within a physics: 0 for numerics, 1 for its files, and 2 for its commands."""
-    return 2 if "commands" in parts else 1 if "io" in parts[1:] else 0
+    """Within a physics: 0 for numerics, 1 for what works with files, and 2 for commands."""
+    return 2 if "commands" in parts else 1 if ON_FILES & {*parts[1:]} else 0
 
 
 def test_only_its_own_layer_names_a_library():

@@ -58,10 +58,6 @@ def test_the_summary_starts_with_the_main_numbers(voxphys, tmp_path):
     scan = scans.save(tmp_path / "a.mha", np.ones((5, 4, 3), "uint8"))
     summary = voxphys.run("bone", scan, "--modulus", 1000, "--test", "uniaxial").stdout
     lines = [" ".join(line.split()) for line in summary.splitlines()]
-    assert lines[:4] == [
-        "Test uniaxial, along z",
-        "Stiffness 160 N/mm",
-        "Force 2.4 N",
-        "Failure load 1.68 N",
-    ]
+    assert lines[:3] == ["Stiffness 160 N/mm", "Failure load 1.68 N", "Apparent modulus 1000 MPa"]
+    assert "Force 2.4 N" in lines
     assert len(lines) < 20

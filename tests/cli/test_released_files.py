@@ -69,7 +69,7 @@ def test_checkpoints(voxphys, own):
 def test_a_study_goes_on_and_still_notices_changes(voxphys, own):
     assert_study_goes_on(voxphys, STUDY)
     Path("b.raw").write_bytes(bytes([1, 1, 0] * 12))
-    assert "has changed" in voxphys.run(*STUDY).stderr
+    assert "has changed" in voxphys.run(*STUDY).stdout
     rows = voxphys(*STUDY, "--overwrite")["scans"]
     assert [row["reused"] for row in rows] == [False, False]
     assert rows[1]["result"]["stiffness_N_per_mm"] == pytest.approx(1000 * AREA / HEIGHT, rel=1e-5)

@@ -354,3 +354,10 @@ def test_the_spine_preset_has_crawfords_strength(voxphys, save):
 )
 def test_a_value_in_the_wrong_unit_or_place_is_refused(voxphys, save, options, cause):
     assert cause in voxphys.fails("bone", save(np.full((3, 3, 3), 8.748e9)), *options.split())
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_a_phantom_of_a_few_struts_has_no_partial_ends(voxphys, tmp_path, seed):
+    scan = tmp_path / "bone.nii"
+    voxphys("phantom", scan, "--size", 24, "--volume-fraction", 0.2, "--seed", seed)
+    assert voxphys("export", scan, tmp_path / "a.inp", "--modulus", 1000)["trimmed_slices"] == 0

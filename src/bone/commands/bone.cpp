@@ -58,7 +58,8 @@ Keys response_keys(const Solution& solution) {
                          .first()),
          } +
          when(moves, {key("section_mm2", response.section, "mm2",
-                          "The mean section of the mask, or that of the box around the bone"),
+                          "The mean section of the mask, or that of the box around the bone")
+                          .detail(),
                       key("strain", response.amplitude, "", "The compression or the shear")}) +
          when(rotates,
               {key("rotational_stiffness_N_mm_per_rad", response.stiffness, "N mm/rad",
@@ -136,9 +137,11 @@ Keys describe(const Solution& solution) {
          response_keys(solution) +
          Keys{
              first_if_custom(key("strain_energy_N_mm", solution.strain_energy, "N mm",
-                                 "The strain energy under this load")),
+                                 "The strain energy under this load")
+                                 .detail()),
              first_if_custom(key("failure_factor", solution.failure_factor, "",
-                                 "The factor on this load at which the bone fails")),
+                                 "The factor on this load at which the bone fails")
+                                 .detail()),
              supports_key(solution.supports),
              key("loads", solution.loads, "", "The displacement under each load")
                  .when(!solution.loads.empty()),
@@ -148,7 +151,7 @@ Keys describe(const Solution& solution) {
              ours::pieces_key(specimen),
              ours::dropped_voxels_key(specimen),
              key("dropped_pieces", specimen.dropped_pieces, "", "The separate pieces among that")
-                 .on_model(),
+                 .detail(),
              first_if_custom(key("bone_volume_fraction", solution.volume_fraction, "",
                                  "BV/TV: the bone's share of the scan, or of the mask")),
              key("threshold", solution.threshold, "", "The threshold, in stored values").on_model(),
@@ -157,7 +160,7 @@ Keys describe(const Solution& solution) {
              key("iterations", history.size(), "", "The iterations of the solver").on_model(),
              key("estimated_error", history.empty() ? 0.0 : history.back(), "",
                  "The solver's relative error in the stiffness, without that of the mesh")
-                 .on_model(),
+                 .detail(),
              key("history", history, "", "That estimate after each iteration").stored(),
              ours::precision_key(solution.precision),
          } +

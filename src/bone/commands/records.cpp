@@ -76,7 +76,8 @@ Keys describe(const ModelRecord& model) {
       key("end_caps", model.end_caps, "", "The end caps as they were built").on_model(),
       key("height_mm", model.height, "mm", "The height that was tested").on_model(),
       key("trimmed_slices", model.trimmed_slices, "", "The partial slices taken off both ends")
-          .on_model(),
+          .on_model()
+          .detail_if(model.trimmed_slices == 0),
   };
 }
 
@@ -104,7 +105,9 @@ Key elements_key(const SpecimenRecord& specimen) {
 Key pieces_key(const SpecimenRecord& specimen) {
   // A reader who expected one bone must not overlook that several were tested together.
   const char* what = specimen.pieces > 1 ? "separate bones" : "";
-  return key("pieces", specimen.pieces, what, "The connected pieces of the model").on_model();
+  return key("pieces", specimen.pieces, what, "The connected pieces of the model")
+      .on_model()
+      .detail_if(specimen.pieces == 1);
 }
 
 Key dropped_voxels_key(const SpecimenRecord& specimen) {

@@ -23,6 +23,9 @@ constexpr double kLastingShare = 0.2;
 /// A shoulder lies around the end, with its centre within this share of the width.
 constexpr double kShoulderOffset = 0.08;
 
+/// In a specimen that is many struts wide, every inner slice spans this share of the outline.
+constexpr double kSteadyOutline = 0.8;
+
 /// The rise that any end may have. Segmenting a flat HR-pQCT stack thins its last slice by 5%.
 constexpr double kLeastRise = 0.06;
 /// Taper may add this rise for each width of depth, as a cone of 26 degrees does, up to a limit.
@@ -129,6 +132,21 @@ bool is_concentric(const EndView& view, std::int64_t depth) {
   return std::hypot(x1 - x0, y1 - y0) <= kShoulderOffset * std::sqrt(area_of(behind));
 }
 
+/// Whether the hulls of the inner slices are the specimen's outline. With only a few struts they
+/// swell and shrink as those come and go, and bone outside the hull of an end is no sign of a cut.
+bool has_outline(const EndView& view) {
+  const std::int64_t begin = view.height() / 3;
+  Series hulls;
+  Outline all = view.outlines[begin];
+  for (std::int64_t depth = begin; depth < view.height() - view.height() / 5; ++depth) {
+    hulls.push_back(area_of(convex_hull(view.outlines[depth])));
+    if (depth < view.height() - begin) include(all, view.outlines[depth]);
+  }
+  const auto [smallest, largest] = std::ranges::minmax(hulls);
+  return smallest >= kSteadyOutline * largest ||
+         median_of(hulls) >= kSteadyOutline * area_of(convex_hull(all));
+}
+
 /// The number of slices before a step, a bevel or a tilted cut has ended.
 std::int64_t cut_depth(const EndView& view) {
   const Series faces = uncovered_faces(view);
@@ -147,7 +165,7 @@ std::int64_t cut_depth(const EndView& view) {
       first > view.tenth() && faces[view.tenth()] <= kStrayFace && is_concentric(view, depth);
   const bool is_cut = !is_shoulder && view.areas[depth] > view.areas[0] &&
                       lasting_area(view, depth) >= kLastingShare * faces[depth];
-  return is_cut ? depth : 0;
+  return is_cut && has_outline(view) ? depth : 0;
 }
 
 /// The root mean square change of area over a distance, in slices that this end does not reach.
@@ -172,8 +190,9 @@ double inner_changes(const EndView& view) {
 /// The number of slices before a pitted or dished end has all its bone.
 std::int64_t ragged_depth(const EndView& view) {
   const Series& areas = view.areas;
-  if (areas[0] > 1 - kLeastRise) return 0;
   const double width = std::sqrt(view.median_area);
+  // Less than one row of voxels is the grain of the grid.
+  if (areas[0] > 1 - std::max(kLeastRise, 1 / width)) return 0;
   const double changes = inner_changes(view);
   const double strut_thickness = view.median_area / std::max(changes, 1.0);
   const auto length = [&](int along) { return view.voxel_size[along] * view.box.extent(along); };
