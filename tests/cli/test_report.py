@@ -86,7 +86,7 @@ def test_a_browser_shows_it_and_steps_through_the_slices(voxphys, tmp_path):
     page = subprocess.run(browser, capture_output=True, text=True, check=True, timeout=300).stdout
     seen = json.loads(html.unescape(re.search("<title>(.*)</title>", page)[1]))
     assert seen["heading"] == f"Bone mechanics: {name}"
-    assert seen["tiles"][:3] == [
+    assert seen["tiles"] == [
         "Stiffness2000 N/mm",
         "Failure load14 N",
         "Apparent modulus1000 MPa",

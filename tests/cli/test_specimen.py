@@ -360,4 +360,5 @@ def test_a_value_in_the_wrong_unit_or_place_is_refused(voxphys, save, options, c
 def test_a_phantom_of_a_few_struts_has_no_partial_ends(voxphys, tmp_path, seed):
     scan = tmp_path / "bone.nii"
     voxphys("phantom", scan, "--size", 24, "--volume-fraction", 0.2, "--seed", seed)
-    assert voxphys("export", scan, tmp_path / "a.inp", "--modulus", 1000)["trimmed_slices"] == 0
+    result = voxphys("export", scan, tmp_path / "a.inp", "--modulus", 1000, "--keep", "loaded")
+    assert result["trimmed_slices"] == 0

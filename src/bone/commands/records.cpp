@@ -74,7 +74,9 @@ Keys describe(const ModelRecord& model) {
           .when(!axes.empty())
           .on_model(),
       key("end_caps", model.end_caps, "", "The end caps as they were built").on_model(),
-      key("height_mm", model.height, "mm", "The height that was tested").on_model(),
+      key("height_mm", model.height, "mm", "The height that was tested")
+          .on_model()
+          .detail_if(model.trimmed_slices == 0),
       key("trimmed_slices", model.trimmed_slices, "", "The partial slices taken off both ends")
           .on_model()
           .detail_if(model.trimmed_slices == 0),

@@ -25,6 +25,8 @@ constexpr double kShoulderOffset = 0.08;
 
 /// In a specimen that is many struts wide, every inner slice spans this share of the outline.
 constexpr double kSteadyOutline = 0.8;
+/// Even where they vary, no natural end spans less than this share of the narrowest of them.
+constexpr double kNarrowestEnd = 0.6;
 
 /// The rise that any end may have. Segmenting a flat HR-pQCT stack thins its last slice by 5%.
 constexpr double kLeastRise = 0.06;
@@ -143,7 +145,8 @@ bool has_outline(const EndView& view) {
     if (depth < view.height() - begin) include(all, view.outlines[depth]);
   }
   const auto [smallest, largest] = std::ranges::minmax(hulls);
-  return smallest >= kSteadyOutline * largest ||
+  return area_of(convex_hull(view.outlines[0])) < kNarrowestEnd * smallest ||
+         smallest >= kSteadyOutline * largest ||
          median_of(hulls) >= kSteadyOutline * area_of(convex_hull(all));
 }
 
