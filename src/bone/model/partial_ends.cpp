@@ -25,8 +25,8 @@ constexpr double kShoulderOffset = 0.08;
 
 /// In a specimen that is many struts wide, every inner slice spans this share of the outline.
 constexpr double kSteadyOutline = 0.8;
-/// Even where they vary, no natural end spans less than this share of the narrowest of them.
-constexpr double kNarrowestEnd = 0.6;
+/// In a regular lattice only the beams widen the hull, and most slices have the narrowest one.
+constexpr double kRegularOutline = 0.98;
 
 /// The rise that any end may have. Segmenting a flat HR-pQCT stack thins its last slice by 5%.
 constexpr double kLeastRise = 0.06;
@@ -145,8 +145,7 @@ bool has_outline(const EndView& view) {
     if (depth < view.height() - begin) include(all, view.outlines[depth]);
   }
   const auto [smallest, largest] = std::ranges::minmax(hulls);
-  return area_of(convex_hull(view.outlines[0])) < kNarrowestEnd * smallest ||
-         smallest >= kSteadyOutline * largest ||
+  return smallest >= kRegularOutline * median_of(hulls) || smallest >= kSteadyOutline * largest ||
          median_of(hulls) >= kSteadyOutline * area_of(convex_hull(all));
 }
 
