@@ -15,6 +15,7 @@ from foreign_models import (
     assert_close,
     compression,
     isotropic,
+    numbers_of,
     on_plane,
     porous,
     write_parosol,
@@ -177,6 +178,22 @@ def test_a_piece_that_hangs_by_an_edge_carries_load_but_may_not_turn(voxphys, tm
     assert voxphys("parosol", case)["dropped_voxels"] == 0
     write_parosol(case, moduli, fixed, on_plane(moduli, 8, {2: -1}))
     assert "free to move" in voxphys.fails("parosol", case)
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_sliver_with_a_voxel_that_is_free_to_turn(voxphys, tmp_path, ranks):
+    moduli = np.zeros((12, 12, 53), "f4")
+    moduli[:, :, :12] = moduli[5, 3:5, :52] = 7000
+    ratios = np.random.default_rng(0).choice([0.125, 0.375], moduli.shape).astype("f4")
+    fixed = compression(moduli)
+    expected = Solution(moduli, SIDES, fixed, law=lambda *at: isotropic(7000, float(ratios[at])))
+    moduli[6, 5, 52] = 7000
+    case = write_parosol(tmp_path / "case.h5", moduli, fixed, Poissons_ratio_Image=ratios)
+    program = voxphys if ranks == 1 else voxphys.on_ranks(ranks)
+    program("parosol", case, "--tol", "1e-14", "--threads", 1)
+    nodes = np.rint(2 * tables(case, "Mesh")["Coordinates"])
+    found = tables(case)["Nodal displacements"][numbers_of(expected.nodes, nodes.astype(int))]
+    assert_close(found, expected.displacements)
 
 
 def test_a_residual_that_rounding_limits_is_reported_as_it_is(voxphys, tmp_path):

@@ -1,6 +1,9 @@
 """A job of ten times the size takes no more iterations, each of which visits every voxel once."""
 
+import direct
+import h5py
 import numpy as np
+from foreign_models import assert_close, compression, write_parosol
 from scans import save
 from scipy import ndimage
 
@@ -32,3 +35,27 @@ def test_inpainting_iterations_do_not_grow(voxphys, tmp_path):
 
     small, large = map(counts, SIDES)
     assert np.all(large <= np.ceil(ALLOWANCE * small))
+
+
+def block_with_sliver(length):
+    """Moduli of a block, from which a strip of one voxel's thickness juts out."""
+    moduli = np.zeros((12, 14, 14 + length), "f4")
+    moduli[:, :, :14] = moduli[5, 3:5] = 7000
+    return moduli
+
+
+def test_parosol_iterations_do_not_grow_with_a_sliver(voxphys, tmp_path):
+    """A scan of ten times the size has slivers of over twice the length on its cut faces."""
+
+    def iterations(length):
+        moduli = block_with_sliver(length)
+        case = write_parosol(tmp_path / f"{length}.h5", moduli, compression(moduli, -0.0625))
+        result = voxphys("parosol", case, "--threads", 1)
+        expected, _ = direct.Model(moduli, (0.5,) * 3).compression(strain=0.0625 / 6)
+        with h5py.File(case) as file:
+            order = np.lexsort(file["Mesh/Coordinates"][()].T[::-1])
+            assert_close(file["Solution/Nodal displacements"][()][order], expected, 1e-3)
+        return result["iterations"]
+
+    small, large = map(iterations, SIDES)
+    assert large <= ALLOWANCE * small

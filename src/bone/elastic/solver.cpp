@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "bone/elastic/slivers.hpp"
 #include "bone/elastic/stopping_rule.hpp"
 #include "engine/grid/transport.hpp"
 #include "engine/tiles/sparse_factors.hpp"
@@ -78,6 +79,7 @@ std::vector<double> laws_of(const CellMaterials& materials) {
 Solver::Solver(Engine& engine, Communicator& ranks, const VoxelGrid& grid,
                const std::deque<Level>& coarse, const CellMaterials& materials)
     : grid_(grid),
+      materials_(materials),
       is_jacobi_(coarse.empty()),
       sides_(materials.sides),
       laws_(engine.upload(laws_of(materials))),
@@ -135,9 +137,13 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
   ConjugateGradients cg(matrix, std::ref(precondition));
   cg.start_from_residual();
   StoppingRule rule({matrix, cg, x_, r, true_energy}, accuracy, goal, has_forces, monitor, past);
+  std::optional<SliverDeflation> deflation;
+  if (accuracy.deflates_slivers)
+    deflation.emplace(matrix, materials_, cg, precondition, x_, r, rule);
+  StoppingCriterion& criterion = deflation ? static_cast<StoppingCriterion&>(*deflation) : rule;
   const bool stopped =
       rule.needs_double() || iterate_with_fallback(multigrid_, is_jacobi_, precondition, cg, x_, r,
-                                                   rule, accuracy.max_iterations);
+                                                   criterion, accuracy.max_iterations);
   if (!stopped) throw no_convergence(rule.history(), accuracy.tolerance);
   if (rule.needs_double()) return {.history = {}, .rounding = HUGE_VAL};
   Convergence result{.energy = true_energy(), .history = rule.history(), .lag = rule.lag()};

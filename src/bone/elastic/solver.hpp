@@ -55,6 +55,8 @@ struct Accuracy {
   double energy_floor = 0;
   /// If there is one, it must agree too. All ranks call it once the other conditions are met.
   std::function<bool()> accepts = {};
+  /// Solve directly for the few nodes that multigrid leaves moving. It needs double precision.
+  bool deflates_slivers = false;
 };
 
 struct Convergence {
@@ -96,7 +98,8 @@ struct WarmStart {
 
 class Solver {
  public:
-  /// The grid and its coarse levels must outlive it. Without those it uses Jacobi's preconditioner.
+  /// The grid, its coarse levels and the materials must outlive it. Without coarse levels it uses
+  /// Jacobi's preconditioner.
   Solver(Engine& engine, Communicator& ranks, const VoxelGrid& grid,
          const std::deque<Level>& coarse, const CellMaterials& materials);
 
@@ -128,6 +131,7 @@ class Solver {
   double squared_gradient();
 
   const VoxelGrid& grid_;
+  const CellMaterials& materials_;
   bool is_jacobi_;
   Vector3 sides_;
   /// The struct `Affine` of bone/elastic/mean_kernels.h, for the last load.

@@ -39,6 +39,7 @@ ParosolProblem::ParosolProblem(ParosolInput& input)
 
 ParosolResult ParosolProblem::solve(Analysis& analysis, Accuracy accuracy, double residual) {
   accuracy.displacements = true;
+  accuracy.deflates_slivers = true;
   const auto [convergence, left] = solve_to_residual(analysis, load_, accuracy, residual);
   if (left.relative > residual) {
     input_.notes.emplace_back(
