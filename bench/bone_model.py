@@ -45,6 +45,7 @@ def main() -> None:
             second = model.solve()
             clock.append(time.perf_counter())
             times.append(np.diff(clock))
+        assert first.stiffness_N_per_mm and second.stiffness_N_per_mm
         cold, setting, warm = np.min(times, axis=0)
         print(
             f"| {name} | {second.stiffness_N_per_mm / first.stiffness_N_per_mm - 1:+.3%} "

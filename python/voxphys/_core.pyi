@@ -48,7 +48,7 @@ class BoneModel:
         self,
         settings: dict[str, Any],
         scan: bytes,
-        volumes: dict[str, Volume],
+        volumes: dict[str, Volume | NativeScan],
         progress: Callable[[str, float], object] | None,
         note: Callable[[bytes], None],
         on_main_thread: bool,
@@ -64,7 +64,11 @@ class BoneModel:
         /,
     ) -> Result: ...
     def set_moduli(
-        self, moduli: float | Volume, note: Callable[[bytes], None], on_main_thread: bool, /
+        self,
+        moduli: float | Volume | NativeScan,
+        note: Callable[[bytes], None],
+        on_main_thread: bool,
+        /,
     ) -> None: ...
     @staticmethod
     def solve_keywords() -> list[str]: ...

@@ -186,7 +186,8 @@ Option choice_by_index(const char* name, const std::vector<std::string>& names,
           Kind::kText,
           [get = std::move(get), names] { return OptionValue(names[get()]); },
           [set = std::move(set), names](const OptionValue& value) {
-            set(std::ranges::find(names, std::get<std::string>(value)) - names.begin());
+            const auto found = std::ranges::find(names, std::get<std::string>(value));
+            set(static_cast<int>(found - names.begin()));
           },
           names};
 }

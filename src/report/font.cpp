@@ -42,8 +42,8 @@ Lettering set_text(std::string_view text, double size) {
     pens.push_back(pens.back() + scale * advance);
   }
   Lettering line{static_cast<int>(pens.back()) + 2, static_cast<int>(1.4 * size), {}};
-  line.coverage.resize(line.width * line.height);
-  const int baseline = std::lround(line.height / 2.0 + 0.36 * size);
+  line.coverage.resize(static_cast<std::size_t>(line.width) * line.height);
+  const auto baseline = static_cast<int>(std::lround(line.height / 2.0 + 0.36 * size));
   for (std::size_t i = 0; i < points.size(); ++i) {
     int width = 0;
     int height = 0;

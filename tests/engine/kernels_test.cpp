@@ -18,7 +18,7 @@ Values added(Values a, double factor, const Values& b) {
 TEST_P(Kernels, ProductAndDotsMatchGaussIntegration) {
   for (const Level* level : {&grid_.level, &coarse_[0], &coarse_[1]}) {
     TileOperator matrix = matrix_of(*level);
-    const Values x = random_values(3 * level->node_count());
+    const Values x = random_values(std::size_t{3} * level->node_count());
     const Values y = random_values(x.size());
     const Values ax = product(*level, x);
     const Vector x_there = engine_.upload(x);
@@ -33,7 +33,7 @@ TEST_P(Kernels, ProductAndDotsMatchGaussIntegration) {
 TEST_P(Kernels, RelaxationIsAJacobiStepThatSparesFixedUnknowns) {
   for (const Level* level : {&grid_.level, &coarse_[0]}) {
     TileOperator matrix = matrix_of(*level);
-    const std::size_t size = 3 * level->node_count();
+    const std::size_t size = std::size_t{3} * level->node_count();
     Values fixed = random_values(size);
     for (double& value : fixed) value = value > 0.7 ? value : 0;
     matrix.fix(engine_.upload(fixed), matrix.new_vector());
@@ -68,9 +68,9 @@ TEST_P(Kernels, RestrictionIsTheTransposeOfProlongation) {
   for (const auto& [fine, coarse] :
        {std::pair{&grid_.level, &coarse_[0]}, {&coarse_[0], &coarse_[1]}}) {
     TileOperator matrix = matrix_of(*fine);
-    const Values x = random_values(3 * fine->node_count());
+    const Values x = random_values(std::size_t{3} * fine->node_count());
     const Values b = random_values(x.size());
-    const Values parents = random_values(3 * coarse->node_count());
+    const Values parents = random_values(std::size_t{3} * coarse->node_count());
     const Vector restricted = engine_.upload(parents);
     const Vector prolonged = engine_.upload(x);
     matrix.add_prolonged(restricted, prolonged);
@@ -86,15 +86,15 @@ TEST_P(Kernels, ProlongationIsTrilinear) {
   // can have for all positions to come back. Corner nodes of patches show it.
   TileOperator matrix = matrix_of(grid_.level);
   const Level& level = grid_.level;
-  Values parents(3 * coarse_[0].node_count());
+  Values parents(std::size_t{3} * coarse_[0].node_count());
   for (std::uint32_t tile = 0; tile < level.tile_count(); ++tile) {
     for (auto patch = level.tiles[tile].patch; patch < level.tiles[tile + 1].patch; ++patch) {
-      const std::uint16_t* record = &level.transfer.patches[patch * kBrickPatchSize];
+      const std::uint16_t* record = &level.transfer.patches[std::size_t{patch} * kBrickPatchSize];
       const Index3 low = grid_.position(tile, record[8]);
       for (int i = 0; i < 24; ++i) {
         const std::uint32_t node =
             level.transfer.parent_nodes[level.tiles[tile].parent + record[i / 3]];
-        parents[3 * node + i % 3] = low[i % 3] + 2 * (i / 3 >> i % 3 & 1);
+        parents[3 * node + i % 3] = low[i % 3] + std::int64_t{2} * (i / 3 >> i % 3 & 1);
       }
     }
   }
@@ -109,7 +109,7 @@ TEST_P(Kernels, ProlongationIsTrilinear) {
 
 TEST_P(Kernels, FieldsAreThoseAtTheCentre) {
   Solver solver(engine_, ranks_, grid_, coarse_, materials_);
-  const Values x = random_values(3 * grid_.level.node_count());
+  const Values x = random_values(std::size_t{3} * grid_.level.node_count());
   engine_.write(solver.solution(), 0, x);
   const twin::StrainMatrix centre = twin::strain_matrix(materials_.sides, {});
   std::array<Values, kEffectiveStrain + 1> wanted;
@@ -147,7 +147,7 @@ TEST_P(Kernels, FieldsAreThoseAtTheCentre) {
 TEST_P(Kernels, ConjugateGradientsMatchTheTextbook) {
   const Level& level = coarse_[0];
   TileOperator matrix = matrix_of(level);
-  const Values b = product(level, random_values(3 * level.node_count()));
+  const Values b = product(level, random_values(std::size_t{3} * level.node_count()));
   Values x(b.size());
   Values r = b;
   Values p = b;
@@ -182,7 +182,7 @@ TEST_P(Kernels, DenseSolverInvertsASingularMatrixOnItsRange) {
   const Vector x = matrix.new_vector();
   matrix.clear(x);
   const DenseSolver solver(engine_, level, cell_, x);
-  const Values b = product(level, random_values(3 * level.node_count()));
+  const Values b = product(level, random_values(std::size_t{3} * level.node_count()));
   solver.solve(engine_.upload(b), x);
   expect_close(product(level, read(x)), b, 1e-3);
 }

@@ -29,7 +29,7 @@ class Sliced : public testing::TestWithParam<Target> {
     Csr matrix{rows, columns, {0}};
     for (std::uint32_t row = 0; row < rows; ++row) {
       for (const double value : random_values(length(row))) {
-        matrix.indices.push_back(random_() % columns);
+        matrix.indices.push_back(static_cast<std::int32_t>(random_() % columns));
         matrix.values.push_back(value);
       }
       matrix.starts.push_back(matrix.indices.size());

@@ -36,6 +36,9 @@ foreach(folder core device device/cpu device/opencl comm image engine/grid engin
   target_sources(${layer} PRIVATE ${sources})
 endforeach()
 
+# Everything here is optimised alike.
+function(voxphys_cold)
+endfunction()
 include(${src}/device/program.cmake)
 include(${src}/engine/programs.cmake)
 foreach(physics bone flow heat potential codec)

@@ -94,7 +94,7 @@ class N88Materials {
 std::array<float, 12> key_of(const Elasticity& material) {
   std::array<float, 12> key{};
   for (int i = 0; i < 3; ++i) {
-    std::ranges::copy(material.normal[i], &key[4 * i]);
+    std::ranges::copy(material.normal[i], &key[std::size_t{4} * i]);
     key[4 * i + 3] = static_cast<float>(material.shear[i]);
   }
   return key;

@@ -97,7 +97,7 @@ Platens::Platens(const Model& model, int axis, std::int64_t depth)
       for (std::int64_t step = 0; step <= depth && surfaces_[column][end] < 0; ++step) {
         voxel[axis] = end == kBottom ? box_.low[axis] + step : box_.high[axis] - 1 - step;
         if (model.bone.test(voxel[0], voxel[1], voxel[2]))
-          surfaces_[column][end] = voxel[axis] + end;
+          surfaces_[column][end] = static_cast<std::int32_t>(voxel[axis] + end);
       }
     }
   });

@@ -68,7 +68,8 @@ struct EndView {
   /// What an outline shields from the platen. Walls that lean by up to 45 degrees are no faces.
   Outline shadow_of(const Outline& outline) const {
     const auto margin = [&](int along) {
-      return std::max<std::int32_t>(std::lround(voxel_size[axis] / voxel_size[along]), 1);
+      return std::max(static_cast<std::int32_t>(std::lround(voxel_size[axis] / voxel_size[along])),
+                      1);
     };
     return dilated(convex_hull(outline), margin(span_axis(axis)), margin(row_axis(axis)));
   }

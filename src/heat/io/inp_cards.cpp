@@ -106,7 +106,7 @@ std::optional<double> Line::optional_number() {
   skip_blanks();
   double number = 0;
   std::string_view rest(at_, end_);
-  if (consume_number(rest, number) && std::isfinite(number) && ends_field(rest.data())) {
+  if (consume_number(rest, number) && std::isfinite(number) && ends_field(end_ - rest.size())) {
     return number;
   }
   const std::string_view text = field();

@@ -14,6 +14,7 @@ namespace {
 using gdcm::Tag;
 
 // The attributes that are read, under their keywords in the standard.
+// NOLINTBEGIN(bugprone-throwing-static-initialization): a Tag only stores its two numbers
 const Tag kMediaStorageSopClassUid(0x0002, 0x0002);
 const Tag kImageType(0x0008, 0x0008);
 const Tag kSopClassUid(0x0008, 0x0016);
@@ -60,6 +61,7 @@ const Tag kPerFrameFunctionalGroupsSequence(0x5200, 0x9230);
 const Tag kFloatPixelData(0x7fe0, 0x0008);
 const Tag kDoubleFloatPixelData(0x7fe0, 0x0009);
 const Tag kPixelData(0x7fe0, 0x0010);
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 void require(bool holds) {
   if (!holds) throw std::runtime_error("corrupt");
