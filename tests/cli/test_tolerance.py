@@ -6,6 +6,7 @@ VOXPHYS_SWEEP=FIRST:END runs the random models of these seeds in place of the fi
 import os
 import re
 
+import nibabel
 import numpy as np
 import pytest
 from direct import PreciseModel, hooke, porous
@@ -114,3 +115,16 @@ def test_a_tolerance_that_rounding_forbids_gives_no_number(voxphys, tmp_path):
     scan = save(tmp_path / "rod.nrrd", np.ones((100, 1, 1), np.uint8), SIDES)
     options = ["--modulus", 1e4, "--poisson", 0.4999, "--test", "shear", "--tolerance", 1e-14]
     assert "rounding" in voxphys.fails("bone", scan, *options, code=3)
+
+
+@pytest.mark.parametrize("marrow", [0.1, 3])
+def test_bone_in_marrow_stops_sooner_and_within_the_tolerance(voxphys, tmp_path, marrow):
+    voxphys("phantom", tmp_path / "bone.nii", "--size", 48, "--volume-fraction", 0.3)
+    bone = np.asarray(nibabel.load(tmp_path / "bone.nii").dataobj).T
+    scan = save(tmp_path / "moduli.mha", np.where(bone, 1e4, marrow), (0.1,) * 3)
+    usual = voxphys("bone", scan, "--modulus-image")
+    # Strain in the marrow is reported here, and the sweep above checks that rule.
+    strict = voxphys("bone", scan, "--modulus-image", "--fields", "effective-strain")
+    assert usual["iterations"] < strict["iterations"]
+    assert usual["stiffness_N_per_mm"] == approx(strict["stiffness_N_per_mm"], rel=1e-6)
+    assert usual["failure_load_N"] == approx(strict["failure_load_N"], rel=1e-3)

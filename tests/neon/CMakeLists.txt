@@ -51,7 +51,7 @@ file(GLOB candidates CONFIGURE_DEPENDS ${tests}/engine/*_test.cpp ${tests}/flow/
 add_executable(test_neon crc.cpp ${gtest}/src/gtest-all.cc ${gtest}/src/gtest_main.cc)
 foreach(test ${candidates})
   file(STRINGS ${test} above REGEX
-    "^#include \"((.*/)?(io|commands|job|scan|report)/|voxphys/(bone|flow|heat|potential)\\.)")
+    "^#include \"((.*/)?(io|commands|job|scan|report)/|voxphys/(bone|flow|heat)\\.)")
   if(above)
     message(STATUS "Leaving out ${test}")
   else()

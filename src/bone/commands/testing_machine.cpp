@@ -17,12 +17,23 @@ Accuracy accuracy_for(const BoneOptions& options, const JobRun& run) {
   return accuracy;
 }
 
+/// Whether the soft voxels are marrow in a scan of bone between two platens, and no field shows
+/// their strain. A small model is cheap to solve in full, and may have too few struts to tell.
+bool has_only_fill(const ScanModel& scan, const Loading& loading, const BoneOptions& options) {
+  constexpr std::int64_t kManyElements = 100000;
+  const auto is_shown = [&](const char* field) { return is_chosen(options.fields.fields, field); };
+  return scan.recipe.fill_limit > 0 && loading.mechanics.platens &&
+         scan.model.bone.count() > kManyElements &&
+         std::ranges::none_of(std::array{"strain", "effective-strain", "displacement"}, is_shown);
+}
+
 }  // namespace
 
 Solution TestingMachine::test(ScanModel scan, const BoneOptions& options, JobRun& run,
                               bool has_new_moduli) {
-  const Accuracy accuracy = accuracy_for(options, run);
+  Accuracy accuracy = accuracy_for(options, run);
   const Loading loading = prepare_loading(options.loading, scan, run);
+  if (has_only_fill(scan, loading, options)) accuracy.scope = Scope::kFilledBone;
   const LoadCase& load = loading.mechanics.load;
   const Effort effort{.ends_in_double = ends_in_double(scan, accuracy, load.force != nullptr)};
   mount(std::move(scan), has_new_moduli, options.solver, effort, run);

@@ -158,7 +158,8 @@ Convergence Solver::solve(const LoadCase& load, const Accuracy& accuracy,
   if (only_forces) result.energy += 2 * matrix.total(matrix.dots(x_, x_, r))[2];
   if (rule.is_hard()) {
     // Stress in a stiff cell holds little energy, so rounding weighs more in it than in the energy.
-    rounding *= std::min(conditioning.contrast, kMaxStressContrast) * conditioning.material_ratio;
+    const double contrast = accuracy.scope == Scope::kFilledBone ? 1 : conditioning.contrast;
+    rounding *= std::min(contrast, kMaxStressContrast) * conditioning.material_ratio;
     // No residual shows the rounding of the element's constants. It gives rotation a stiffness, and
     // lets a large bulk modulus spoil the shear modulus.
     rounding += unit_roundoff(matrix.engine().precision()) *

@@ -34,6 +34,8 @@ constexpr double kSinglePrecisionTolerance = 1e-7;
 enum class Scope {
   /// Only a start for an iteration that has a tolerance of its own.
   kFirstGuess,
+  /// Energy and the strain of the bone, in a scan whose soft cells only fill the pores.
+  kFilledBone,
   /// Energy, its density and stress, to which soft cells add little.
   kEnergy,
   /// Strain in every cell too, however soft it is.

@@ -16,6 +16,9 @@ constexpr double kOrdinaryFall = 50;
 constexpr std::size_t kOrdinaryIterations = 80;
 /// The goal of a hard model lies at least so far below the tolerance.
 constexpr double kLeastHardFactor = 100;
+/// That of bone with marrow lies so far below it. Loose fragments slow the iteration, but they hold
+/// next to no energy.
+constexpr double kFilledBoneFactor = 20;
 /// Below this goal the decrements are those of rounding, even in double precision.
 constexpr double kLeastGoal = 1e-20;
 
@@ -74,6 +77,8 @@ EnergyGoal::EnergyGoal(const Accuracy& accuracy, const Conditioning& conditionin
   // soft cells holds less energy by the contrast again.
   known_factor_ = std::pow(conditioning.contrast, accuracy.scope == Scope::kStrain ? 2 : 1) *
                   std::max(1.0, conditioning.material_ratio / kOrdinaryMaterialRatio);
+  is_filled_bone_ = accuracy.scope == Scope::kFilledBone && !has_forces &&
+                    conditioning.material_ratio <= kOrdinaryMaterialRatio;
   // Under both kinds of load the energy is no extremum, so its error is of first order.
   if (mixed_load) known_factor_ = std::max(known_factor_, 1 / tolerance_);
 }
@@ -87,6 +92,7 @@ void EnergyGoal::observe(std::size_t iterations, double fall) {
 
 double EnergyGoal::value() const {
   if (!is_hard_) return tolerance_;
+  if (is_filled_bone_) return tolerance_ / kFilledBoneFactor;
   return std::max(kLeastGoal, tolerance_ / (known_factor_ * observed_factor_));
 }
 

@@ -30,6 +30,7 @@ class EnergyGoal {
   bool adapts_;
   bool is_jacobi_;
   bool is_hard_ = false;
+  bool is_filled_bone_ = false;
   /// By how much a hard model's materials and load lower the goal.
   double known_factor_ = 1;
   /// The same for what the iteration has shown.
